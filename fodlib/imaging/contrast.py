@@ -93,11 +93,9 @@ def gradients(image: Image, crop: bool = False) -> Array:
     for channel, dx, dy in zip(channels, *sobel, strict=True):
         cv2.Sobel(channel, cv2.CV_16S, 1, 0, dx)
         cv2.Sobel(channel, cv2.CV_16S, 0, 1, dy)
-    energy = np.square(sobel[..., ::4, ::4], dtype=np.int32).sum(axis=0).reshape(3, -1)
+    energy = np.square(sobel[..., ::4, ::4], dtype=np.int32).sum(axis=0, dtype=np.int32).reshape(3, -1)
     quantile, to_median = CROP_TEXTURE if crop else FRAME_TEXTURE
     typical = np.sort(energy)[:, int(quantile * energy.shape[1])] * to_median
     floor = np.clip(channels[0][::4, ::4].mean() / 20, *FAINTEST_TEXTURE)  # smooth ground has faint flaws
     texture = np.sqrt(typical + floor * floor)
-    slopes = sobel.astype(np.float32)
-    slopes *= (1 / texture).astype(np.float32)[:, None, None]
-    return slopes
+    return sobel * (1 / texture).astype(np.float32)[:, None, None]

@@ -11,8 +11,8 @@ from sums over batches, so that memory does not grow with the rows.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any, NotRequired, TypedDict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.linalg
@@ -21,6 +21,7 @@ from scipy.special import softmax
 from fodlib.learn.checks import check_count
 from fodlib.learn.elm import solve_ridge
 from fodlib.learn.folds import Split, inner_folds
+from fodlib.learn.gaussian_kernels import Points, gaussian_kernel, points_of
 from fodlib.learn.kernel_weights import HeldOut, class_balance, targets_of
 from fodlib.learn.tuning import BATCH, Setting, TunedClassifier, candidates, probable_temperature
 from fodlib.utils.arrays import Array
@@ -36,6 +37,8 @@ LIKENESS_WEIGHT = 3  # in `familiarity`, beside the best score
 LEAST_REACH = 0.15
 UNTUNED_REACH = 0.3
 FADE = 0.2  # how far beyond its reach a model knows nothing
+# Each fitted model's centres as `Points`. They stay outside the model, so that no copy or file carries them.
+_CENTRES: WeakKeyDictionary["MultiKernelELM", list[Points]] = WeakKeyDictionary()
 
 
 class Block(TypedDict):
@@ -136,31 +139,27 @@ class MultiKernelELM(TunedClassifier):
         self.scale_ = np.ones(X.shape[1])
         for block, columns in self._used_blocks():
             sample = X[:: 1 + len(X) // 4096, columns].astype(float)
-            self.mean_[columns] = np.mean(_mirror_images(sample.mean(0, keepdims=True), block), axis=0)
+            quadrants = 4 if block["mirrored"] else 1  # mirroring must leave the mean alone
+            self.mean_[columns] = np.tile(sample.mean(0).reshape(quadrants, -1).mean(0), quadrants)
             spread = 2 * np.square(sample - self.mean_[columns]).sum(1).mean()
             self.scale_[columns] = np.sqrt(spread + block.get("tolerance", 0) ** 2 + 1e-12)
         self.gammas_ = np.array([block.get("gamma", GAMMA) for block, _ in self._used_blocks()], float)
         self.nearest_mirror_ = False
         self.reach_: float | None = UNTUNED_REACH
 
-    def _kernels(self, X: Array, centres: Array) -> Iterator[Array]:
-        """For each block, the likeness of each row to each centre."""
+    def _points(self, X: Array) -> Iterator[Points]:
+        """Each block of the rows, in the units in which its kernel is exp(−square distance)."""
         for (block, columns), gamma in zip(self._used_blocks(), self.gammas_, strict=True):
             rows = X[:, columns] - self.mean_[columns]
-            others = centres[:, columns] - self.mean_[columns]
-            sharpness = gamma / self.scale_[columns.start] ** 2
-            kernels = (_gaussian(image, others, sharpness) for image in _mirror_images(rows, block))
-            if self.nearest_mirror_ or not block["mirrored"]:
-                yield reduce(np.maximum, kernels)
-            else:
-                kernel = reduce(np.add, kernels)
-                kernel /= np.sqrt(_self_likeness(rows, sharpness))[:, None]
-                kernel /= np.sqrt(_self_likeness(others, sharpness))
-                yield kernel
+            rows *= np.sqrt(gamma) / self.scale_[columns.start]
+            yield points_of(rows, block["mirrored"], self.nearest_mirror_)
 
     def _hidden_layer(self, X: Array) -> Array:
+        if self not in _CENTRES:
+            _CENTRES[self] = list(self._points(self.centres_))
         hidden = np.zeros((len(X), len(self.centres_)))
-        for weight, kernel in zip(self.weights_, self._kernels(X, self.centres_), strict=True):
+        for weight, rows, centres in zip(self.weights_, self._points(X), _CENTRES[self], strict=True):
+            kernel = gaussian_kernel(rows, centres, self.nearest_mirror_)
             kernel *= weight
             hidden += kernel
         return hidden
@@ -174,8 +173,8 @@ class MultiKernelELM(TunedClassifier):
 
     def _trials(self, X: Array, y: Array, splits: list[Split]) -> Iterator[tuple[Setting, Array]]:
         kernels = np.empty((len(self.gammas_), len(X), len(X)))
-        for number, kernel in enumerate(self._kernels(X, X)):
-            kernels[number] = kernel
+        for number, points in enumerate(self._points(X)):
+            kernels[number] = gaussian_kernel(points, points)
         folds = HeldOut(kernels, y, splits)
         free = [self.learn_weights] * len(kernels) + [self.alpha is None]
         setting = folds.learn(self._default(), np.array(free), self.n_groups_)
@@ -191,6 +190,7 @@ class MultiKernelELM(TunedClassifier):
         self.weights_ = weights
         self.alpha_ = alpha
         self.centres_ = X[_spread_over_classes(y, self.n_centres)]
+        _CENTRES.pop(self, None)
         kernel = self._hidden_layer(self.centres_)
         if len(X) == len(self.centres_):
             self.beta_ = solve_ridge(kernel, targets_of(y), alpha / class_balance(y))
@@ -226,29 +226,6 @@ def _held_out_handicap(y: Array, groups: Array) -> float:
     """
     counts = np.bincount(np.unique([y, groups], axis=1)[0])
     return float(np.sqrt(1 - np.mean(1 / np.maximum(counts[y], 2))))
-
-
-def _gaussian(rows: Array, others: Array, sharpness: float) -> Array:
-    """exp(−sharpness × square distance) for all pairs, in place, since the matrix is large."""
-    exponents = (2 * sharpness * rows) @ others.T
-    exponents -= sharpness * np.einsum("ij,ij->i", rows, rows)[:, None]
-    exponents -= sharpness * np.einsum("ij,ij->i", others, others)
-    return np.exp(exponents, out=exponents)
-
-
-def _self_likeness(rows: Array, sharpness: float) -> Array:
-    """The sum of each row's likenesses to its own mirror images."""
-    quadrants = rows.reshape(len(rows), 4, -1)
-    products = quadrants @ quadrants.transpose(0, 2, 1)
-    overlaps = products[:, np.arange(4), np.arange(4) ^ np.arange(4)[:, None]].sum(axis=2)
-    return np.exp(2 * sharpness * (overlaps - overlaps[:, :1])).sum(axis=1)
-
-
-def _mirror_images(rows: Array, block: Block) -> list[Array]:
-    if not block["mirrored"]:
-        return [rows]
-    quadrants = rows.reshape(len(rows), 4, -1)
-    return [quadrants[:, np.arange(4) ^ mirror].reshape(rows.shape) for mirror in range(4)]
 
 
 def _spread_over_classes(y: Array, limit: int) -> Array:

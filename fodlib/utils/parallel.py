@@ -1,14 +1,16 @@
 """One way to spread work: over threads, or whatever backend `joblib.parallel_config` names, such as Dask.
 
 Threads suffice because our kernels, NumPy and OpenCV release the interpreter lock. Work inside work
-runs serially and BLAS keeps to one thread, so cores are never oversubscribed.
+runs serially, and BLAS and OpenCV keep to one thread, so cores are never oversubscribed.
 """
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import cv2
 import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -61,7 +63,7 @@ def _results(
     if getattr(_task, "running", False) or len(items) <= 1:
         yield from map(work, items)
         return
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with _libraries_on_one_thread():
         if n_jobs == 1:  # joblib's Dask backend would ignore it
             yield from track((_run(work, item) for item in items), len(items), description)
             return
@@ -78,6 +80,17 @@ def _run(work: Callable[[T], R], item: T) -> R:
         return work(item)
     finally:
         _task.running = False
+
+
+@contextmanager
+def _libraries_on_one_thread() -> Iterator[None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 @cache

@@ -70,8 +70,12 @@ def plain_row_votes(x: Array, y: Array, weights: Array, columns: int, wrap: bool
 @compiled
 def flanking_votes(x: float, y: float) -> tuple[int, float, int, float]:
     """`plain_flanking_votes` of one vector: the straight direction and its vote, then the diagonal's."""
-    straight = (0 if x > 0 else 4) if abs(x) > abs(y) else (2 if y > 0 else 6)
-    diagonal = (1 if x > 0 else 3) if y > 0 else (7 if x > 0 else 5)
+    # Sums rather than branches, which the processor would guess wrong half of the time.
+    steep = abs(x) <= abs(y)
+    left = x <= 0
+    up = y <= 0
+    straight = steep * (2 + 4 * up) + (1 - steep) * 4 * left
+    diagonal = 1 + 4 * up + 2 * (left ^ up)
     return straight, abs(abs(x) - abs(y)), diagonal, min(abs(x), abs(y)) * np.sqrt(2)
 
 

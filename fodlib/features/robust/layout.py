@@ -46,12 +46,10 @@ def outline(views: Views) -> Array:
 
 
 def _rises(views: Views, plane: int) -> Array:
-    planes = np.stack([views.planes[..., plane], views.cover[..., 1]], axis=-1)
     layouts = []
-    for poses in views.skewed:
-        picture = poses.sample(planes, square_grid(42), evenness=0.5)
-        across, down = slopes(picture[:, 0])
-        layouts.append(rooted(compass_cells(across, down, picture[:, 1, 1:-1, 1:-1].copy(), CELLS, CELLS)))
+    for planes in views.plump:
+        across, down = slopes(planes[:, plane])
+        layouts.append(rooted(compass_cells(across, down, planes[:, 4, 1:-1, 1:-1].copy(), CELLS, CELLS)))
     return quadrants(np.mean(layouts, axis=0), UPSIDE_DOWN, BACK_TO_FRONT)
 
 

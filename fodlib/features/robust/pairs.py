@@ -46,16 +46,17 @@ def pair_votes(x: Array, y: Array, weights: Array) -> Array:
                 u = x[n, i, j]
                 v = y[n, i, j]
                 for side, (right, down) in enumerate(((u, v), (-v, u), (-u, -v), (v, -u))):
-                    for step, distance in enumerate(DISTANCES):
-                        row = int(np.rint(i + distance * down))
-                        column = int(np.rint(j + distance * right))
-                        if 0 <= row < height and 0 <= column < width:
-                            cos = u * x[n, row, column] + v * y[n, row, column]
-                            sin = u * y[n, row, column] - v * x[n, row, column]
-                            weight = weights[n, i, j] * weights[n, row, column]
-                            straight, to_straight, diagonal, to_diagonal = flanking_votes(cos, sin)
-                            votes[n, step, side, straight] += weight * to_straight
-                            votes[n, step, side, diagonal] += weight * to_diagonal
+                    for step in range(len(DISTANCES)):
+                        row = int(np.rint(i + DISTANCES[step] * down))
+                        column = int(np.rint(j + DISTANCES[step] * right))
+                        if not (0 <= row < height and 0 <= column < width and weights[n, row, column] > 0):
+                            continue
+                        cos = u * x[n, row, column] + v * y[n, row, column]
+                        sin = u * y[n, row, column] - v * x[n, row, column]
+                        weight = weights[n, i, j] * weights[n, row, column]
+                        straight, to_straight, diagonal, to_diagonal = flanking_votes(cos, sin)
+                        votes[n, step, side, straight] += weight * to_straight
+                        votes[n, step, side, diagonal] += weight * to_diagonal
     return votes
 
 

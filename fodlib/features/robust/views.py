@@ -61,12 +61,18 @@ class Views:
     @lazy
     def planes(self) -> Array:
         """`lab` and `cover` together."""
-        return np.concatenate([self.lab, self.cover], axis=3)
+        columns = [self.lab.reshape(-1, SIDE, 3), self.cover.reshape(-1, SIDE, 2)]
+        return cv2.merge(columns).reshape(-1, SIDE, SIDE, 5)
 
     @lazy
     def level(self) -> tuple[Array, Array, Array]:
         """`sample` of each object lying level, and only a little fatter than it is."""
         return self.sample(self.poses, square_grid(50), evenness=0.3)
+
+    @lazy
+    def plump(self) -> list[Array]:
+        """`planes` in each of the `skewed` poses, with each object halfway to being as wide as it is long."""
+        return [poses.sample(self.planes, square_grid(42), evenness=0.5) for poses in self.skewed]
 
     @lazy
     def colors(self) -> tuple[Array, Array, Array, Array]:

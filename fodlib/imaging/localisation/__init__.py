@@ -125,7 +125,7 @@ def _sheet(image: Image) -> Array:
     edges = edge_pixels(magnitude(gradients(image)))
     calm = 1 - cv2.dilate(edges.view(np.uint8), None, iterations=2)
     _, labels = cv2.connectedComponents(calm, connectivity=4)
-    largest = labels == np.bincount(labels.ravel(), calm.ravel()).argmax()
+    largest = labels == np.bincount(labels[calm > 0], minlength=1).argmax()
     outline = cv2.findContours(largest.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
     hull = cv2.convexHull(outline)
     area = cv2.contourArea(outline)

@@ -74,7 +74,7 @@ def _is_separate(other: Array, main: Array) -> bool:
 
 
 def _power(values: Array) -> float:
-    return float(np.square(values, dtype=np.uint16).mean())
+    return round(cv2.norm(values, cv2.NORM_L2SQR)) / values.size
 
 
 def _grain(image: Image) -> Array:

@@ -7,6 +7,7 @@ ink; a caption is a row of thin marks that stand on one line. Either may lie on 
 import cv2
 import numpy as np
 
+from fodlib.imaging.components import components
 from fodlib.imaging.objects import resize
 from fodlib.imaging.types import Image
 from fodlib.utils.arrays import Array
@@ -49,9 +50,11 @@ def _overlays(frame: Image, top: int, depth: int) -> list[Array]:
     marks = [_marks(ink) for ink in (light, dark)]
     found = []
     for ink, own, others in zip((light, dark), marks, marks[::-1], strict=True):
+        if not len(own):
+            continue
         whole = own[:, 1] > 0 if top else own[:, 3] < depth  # else the band has cut it off something larger
         small = own[whole & (own[:, 3] - own[:, 1] <= TALLEST * len(frame))]
-        bars = [_with_label(mark[:4], small) for mark in small if _is_bar(ink, mark)]
+        bars = [_with_label(mark[:4], small) for mark in _long(small, ink.shape[1]) if _is_bar(ink, mark)]
         printed = [box for box in bars + _captions(small) if _stands_out(box, ink, band)]
         found += [_with_panel(box, others, band) for box in printed]
     return found
@@ -61,17 +64,20 @@ def _marks(ink: Array) -> Array:
     """x0, y0, x1, y1 and the area of each patch of ink, unless there are so many that they are texture."""
     if not cv2.countNonZero(ink):
         return np.empty((0, 5), int)
-    marks = cv2.connectedComponentsWithStats(ink)[2][1:]
-    marks[:, 2:4] += marks[:, :2]
+    marks = components(ink)
     marks = marks[marks[:, 4] >= 4]
     return marks if len(marks) <= 300 else marks[:0]
+
+
+def _long(marks: Array, width: int) -> Array:
+    """The marks that have a bar's proportions, in a frame of this width."""
+    lengths, heights = (marks[:, 2:4] - marks[:, :2]).T
+    return marks[(lengths >= np.maximum(4 * heights, width / 30)) & (lengths <= 0.6 * width)]
 
 
 def _is_bar(ink: Array, mark: Array) -> bool:
     """Does the ink run the mark's whole length, with no more than ticks beside it?"""
     x0, y0, x1, y1, _ = mark
-    if not max(4 * (y1 - y0), ink.shape[1] / 30) <= x1 - x0 <= 0.6 * ink.shape[1]:
-        return False
     inked = (ink[y0:y1, x0:x1] > 0).mean(axis=1)
     solid = inked > 0.96
     partial = (inked > 0.3) & ~solid  # JPEG frays a row on each side

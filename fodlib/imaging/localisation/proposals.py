@@ -12,17 +12,16 @@ A guess need only overlap its object, since the verifier moves it into place. No
 import cv2
 import numpy as np
 
+from fodlib.imaging.components import components
+from fodlib.imaging.localisation.directions import RADII, directed_edges, ring_scores
 from fodlib.imaging.objects import resize
 from fodlib.imaging.types import Image
 from fodlib.utils.arrays import Array
 
 FAINTEST = 5  # grey levels across an edge
 THRESHOLDS = (1, 2, 4, 8)  # as multiples of the faintest edge that counts
-RADII = ((3, 3), (2, 3), (3, 2), (2, 4), (4, 2))  # of rings, in cells
 SHORTEST = 4  # cells
 FAINTEST_RING = 28
-# Roots let a ring that is whole beat one that is bold on one side. Eight of them fit in a byte.
-ROOT = np.sqrt(np.arange(256) * 3.9).astype(np.uint8)
 MOST = 160  # boxes of one kind at one level
 
 
@@ -32,7 +31,7 @@ def propose(image: Image) -> Array:
     clean = cv2.cvtColor(cv2.medianBlur(image, 3), cv2.COLOR_RGB2YCrCb)  # without hot pixels
     found = [np.empty((0, 4))]
     for depth, planes in enumerate(_pyramid(clean)):
-        edges = directed_edges(planes)
+        edges = directed_edges(np.stack([cv2.GaussianBlur(plane, (3, 3), 0) for plane in planes]))
         boxes = [_rings(edges)]
         if depth % 2 == 0:
             boxes += _outlines_and_strokes(edges)
@@ -52,27 +51,8 @@ def _pyramid(image: Image) -> list[list[Array]]:
     return levels[:-1]
 
 
-def directed_edges(planes: list[Array]) -> list[Array]:
-    """For each cell, how strong an edge is along |, —, / and \\, beyond its strength at right angles."""
-    steps = []
-    for plane, gain in zip(planes, (1, 2, 2), strict=True):
-        p = cv2.GaussianBlur(plane, (3, 3), 0)
-        pairs = [(p[1:-1, 2:], p[1:-1, :-2]), (p[2:, 1:-1], p[:-2, 1:-1])]
-        pairs += [(p[2:, 2:], p[:-2, :-2]), (p[2:, :-2], p[:-2, 2:])]
-        changes = [cv2.absdiff(*pair) for pair in pairs]
-        steps.append(changes if gain == 1 else [cv2.add(change, change) for change in changes])
-    across = [cv2.max(light, cv2.max(red, blue)) for light, red, blue in zip(*steps, strict=True)]
-    return [_pooled(cv2.subtract(across[way], across[way ^ 1])) for way in range(4)]
-
-
-def _pooled(edges: Array) -> Array:
-    height, width = (side // 2 * 2 for side in edges.shape)
-    rows = cv2.max(edges[0:height:2, :width], edges[1:height:2, :width])
-    return np.maximum(rows[:, ::2], rows[:, 1::2])
-
-
-def _outlines_and_strokes(edges: list[Array]) -> list[Array]:
-    strength = cv2.max(cv2.max(edges[0], edges[1]), cv2.max(edges[2], edges[3]))
+def _outlines_and_strokes(edges: Array) -> list[Array]:
+    strength = edges.max(axis=0)
     faintest = max(FAINTEST, 2 * int(np.quantile(strength[::4, ::4], 0.25)))
     sums = cv2.integral(strength)
     outlines = [_connected(strength > faintest * times) for times in THRESHOLDS]
@@ -84,9 +64,8 @@ def _outlines_and_strokes(edges: list[Array]) -> list[Array]:
 
 
 def _connected(cells: Array, shortest: int = SHORTEST) -> Array:
-    facts = cv2.connectedComponentsWithStats(cells.view(np.uint8))[2][1:]
-    facts = facts[facts[:, 2:4].max(axis=1) >= shortest]
-    return np.hstack([facts[:, :2], facts[:, :2] + facts[:, 2:4]])
+    boxes = components(cells)[:, :4]
+    return boxes[np.maximum(boxes[:, 2] - boxes[:, 0], boxes[:, 3] - boxes[:, 1]) >= shortest]
 
 
 def _most_distinct(boxes: Array, sums: Array, most: int) -> Array:
@@ -103,27 +82,12 @@ def _total(sums: Array, boxes: Array) -> tuple[Array, Array]:
     return sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0], (x1 - x0) * (y1 - y0)
 
 
-def _rings(edges: list[Array]) -> Array:
-    """Score eight points of an ellipse around each cell by the edge along it, less the edge across it."""
-    reach = 4
-    height, width = edges[0].shape
-    roots = [cv2.copyMakeBorder(cv2.LUT(edge, ROOT), *[reach] * 4, cv2.BORDER_CONSTANT) for edge in edges]
-    scores = []
-    for rx, ry in RADII:
-        dx = round(0.7 * rx)
-        dy = round(0.7 * ry)
-        along = np.zeros((height, width), np.uint8)
-        across = np.zeros((height, width), np.uint8)
-        for way, (right, down) in enumerate([(rx, 0), (0, ry), (dx, dy), (-dx, dy)]):
-            for sign in (1, -1):
-                at = np.s_[reach + sign * down :, reach + sign * right :]
-                along += roots[way][at][:height, :width]
-                across += roots[way ^ 1][at][:height, :width]
-        scores.append(cv2.subtract(along, across))
-    best = np.maximum.reduce(scores)
-    y, x = np.divmod(np.flatnonzero((best >= cv2.dilate(best, None)) & (best > FAINTEST_RING)), width)
-    top = np.argsort(255 - best[y, x], kind="stable")[: 2 * MOST]
-    y = y[top]
-    x = x[top]
-    rx, ry = np.array(RADII)[np.argmax([score[y, x] for score in scores], axis=0)].T
+def _rings(edges: Array) -> Array:
+    """The boxes of the ellipses that score best in their neighbourhood."""
+    scores = ring_scores(edges)
+    best = scores.max(axis=0)
+    peaks = np.flatnonzero((best >= cv2.dilate(best, None)) & (best > FAINTEST_RING))
+    peaks = peaks[np.argsort(255 - best.take(peaks), kind="stable")[: 2 * MOST]]
+    y, x = np.divmod(peaks, best.shape[1])
+    rx, ry = RADII[scores[:, y, x].argmax(axis=0)].T
     return np.column_stack([x - rx, y - ry, x + rx, y + ry]) + 0.5
