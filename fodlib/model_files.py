@@ -29,6 +29,7 @@ FORMAT = 2  # raise it when an older fodlib would misread a new file
 HEADER = "fodlib.json"
 HEADER_LIMIT = 10**7  # bytes, unpacked
 SIZE_LIMIT = 10**9
+WORTH_PACKING = 10**7  # larger arrays are features, which shrink by a fifth and slow every `predict`
 # The names on the left are in users' files, and never change. Those on the right are in `fodlib`.
 STEPS = {
     "integrated-features": "IntegratedFeatures",
@@ -95,7 +96,8 @@ def save_model(model: Pipeline, path: str | Path) -> None:
     header["sha256"] = _digest(header, arrays)
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in {HEADER: json.dumps(header, indent=1).encode(), **arrays}.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # undated
+            packing = zipfile.ZIP_DEFLATED if len(content) < WORTH_PACKING else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), content, packing)  # undated
         _check_size(archive, path)
 
 

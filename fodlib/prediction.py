@@ -18,6 +18,7 @@ from fodlib.imaging.types import Box, Image
 from fodlib.scenes import check_model, find_objects, name_objects
 from fodlib.utils.errors import FodlibError
 from fodlib.utils.parallel import parallel_map
+from fodlib.utils.processes import with_processes
 
 COLUMNS = ("path", "label", "score", "x0", "y0", "x1", "y1")
 COUNT_COLUMNS = ("path", "label", "count")
@@ -97,9 +98,10 @@ def predict_files(
     cores = joblib.cpu_count()
     count = sum(len(picture_names(file)) for file in files)
     batches = picture_batches(files, size=min(DRAWING_BATCH if draw else BATCH, count // cores + 1))
-    while turn := list(islice(batches, 4 * cores)):
-        for results in parallel_map(partial(_predict_batch, model, all_objects, draw, always_name), turn):
-            yield from results
+    with with_processes(partial(_predict_batch, model, all_objects, draw, always_name), len(files)) as work:
+        while turn := list(islice(batches, 4 * cores)):
+            for results in parallel_map(work, turn):
+                yield from results
 
 
 def _predict_batch(

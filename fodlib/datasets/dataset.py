@@ -16,7 +16,7 @@ from fodlib.imaging.types import Image
 from fodlib.utils.arrays import Array
 from fodlib.utils.cache import entry, remember
 from fodlib.utils.errors import FodlibError
-from fodlib.utils.parallel import parallel_map
+from fodlib.utils.parallel import batches, parallel_map
 
 T = TypeVar("T")
 BOX_COLUMNS = ["x0", "y0", "x1", "y1"]
@@ -203,11 +203,17 @@ class Dataset:
         corners = self.table.reindex(columns=BOX_COLUMNS).to_numpy(dtype=float)
         rows_of = self.table.groupby("image", sort=False).indices
         jobs = [(image, corners[rows]) for image, rows in rows_of.items()]
-        by_frame = parallel_map(work, jobs, description=description)
+        runs = [jobs[part] for part in batches(len(jobs), 1 + min(len(jobs) // 200, 15))]
+        by_run = parallel_map(partial(_each, work), runs, description=description, frames=len(jobs))
+        by_frame = itertools.chain.from_iterable(by_run)
         by_row: dict[int, T] = {}
         for rows, results in zip(rows_of.values(), by_frame, strict=True):
             by_row.update(zip(rows, results, strict=True))
         return [by_row[row] for row in range(len(self))]
+
+
+def _each(work: Callable[[Any], T], jobs: list[Any]) -> list[T]:
+    return [work(job) for job in jobs]
 
 
 def _cut_out_frame(source: Source, boxes: Boxes, needs: Needs, job: tuple[str, Array]) -> list[Object]:

@@ -116,6 +116,8 @@ class Framing:
 
 def drop_neighbours_pieces(item: Object, box: Array, boxes: Array) -> Object:
     """A slanted object's box may take in part of a neighbour. Clear such pieces from its mask."""
+    if len(boxes) == 1:
+        return item
     ious = overlap(boxes, box)
     others = boxes[(ious > 0) & (ious < 1)]
     if len(others):

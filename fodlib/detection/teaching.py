@@ -80,9 +80,9 @@ def syllabus_of(data: Dataset, framing: Framing, seed: int) -> Syllabus:
     empty = [Frame(image, image, corners[:0], True) for image in data.empty]
     frames = _spread(frames, count) + _spread(empty, count // 2)
     work = partial(_lessons_from, data.source, framing, len(frames), seed)
-    return Syllabus(
-        data.source, framing, frames, parallel_map(work, frames, description="Studying the ground")
-    )
+    effort = 4 * (len(frames) + min(MADE_UP[0] * len(frames), MADE_UP[1]))  # a search is slow
+    lessons = parallel_map(work, frames, description="Studying the ground", frames=effort)
+    return Syllabus(data.source, framing, frames, lessons)
 
 
 def partly_labelled(data: Dataset) -> Array:

@@ -5,6 +5,7 @@ the box's size. It knows no classes. Nearly all boxes are plainly ground, so tra
 more often, the more wrong the network is about it.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from fodlib.imaging.objects import overlap
 from fodlib.learn import network
 from fodlib.learn.network import Layers
 from fodlib.utils.arrays import Array
-from fodlib.utils.parallel import batches
+from fodlib.utils.parallel import batches, parallel_rows
 
 HIDDEN = (256, 96)
 NEAR = 0.3  # the IoU from which a box can be moved onto its object
@@ -54,19 +55,18 @@ def moved(boxes: Array, moves: Array) -> Array:
 
 def judge(layers: Layers, rows: Array) -> Opinions:
     """The verifier's opinion of each row."""
-    parts = [network.forward(layers, _inputs(rows[part]))[-1] for part in batches(len(rows), 1024)]
-    outputs = np.vstack(parts or [np.empty((0, 6))])
+    outputs = parallel_rows(partial(_outputs, layers), rows, 1024) if len(rows) else np.empty((0, 6))
     near, fits = _chances(outputs).T
     return Opinions(near, fits, outputs[:, 2:])
 
 
 def judge_closely(layers: Layers, rows: Array) -> Opinions:
     """The mean opinion of each row's eight mirror images."""
-    orders, turns = zip(*mirror_images(), strict=True)
-    near, fits, moves = judge(layers, rows[:, np.array(orders)].reshape(-1, WIDTH))
+    orders, turns = mirror_images()
+    near, fits, moves = judge(layers, rows.take(orders, axis=1).reshape(-1, WIDTH))
     turned_back = np.einsum("nmi,mji->nmj", moves.reshape(-1, 8, 4), turns)
-    near, fits = (chances.reshape(-1, 8).mean(axis=1).round(6) for chances in (near, fits))
-    return Opinions(near, fits, turned_back.mean(axis=1))
+    near, fits = ((chances.reshape(-1, 8).sum(axis=1) / 8).round(6) for chances in (near, fits))
+    return Opinions(near, fits, turned_back.sum(axis=1) / 8)
 
 
 def untrained(rng: np.random.Generator) -> Layers:
@@ -78,7 +78,7 @@ def teach(layers: Layers, lessons: Lessons, steps: int, rng: np.random.Generator
     near = lessons.overlaps >= NEAR
     wanted = np.column_stack([near, np.interp(lessons.overlaps, FITS, (0, 1))])
     optimiser = network.Adam(layers)
-    mirrors = mirror_images()
+    mirrors = list(zip(*mirror_images(), strict=True))
     hardness = np.ones(len(near))
     for done, part in enumerate(batches(steps, -(-steps // ROUNDS))):
         if done:
@@ -93,6 +93,10 @@ def teach(layers: Layers, lessons: Lessons, steps: int, rng: np.random.Generator
             errors = np.hstack([_chances(values[-1]) - wanted[drawn], misplaced]).astype(np.float32)
             easing = min((step + 1) / 50, 1, 2 * (1 - step / steps))
             optimiser.step(network.gradients(layers, values, errors), RATE * pace * easing)
+
+
+def _outputs(layers: Layers, rows: Array) -> Array:
+    return network.forward(layers, _inputs(rows))[-1]
 
 
 def _inputs(rows: Array) -> Array:

@@ -32,41 +32,50 @@ class Windows:
         light, red, blue = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb))
         grain = cv2.absdiff(light, cv2.GaussianBlur(light, (3, 3), 0))
         self.sums = cv2.integral(cv2.merge([light, red, blue, grain]))
-        self.size = np.array(image.shape[1::-1])
         self.outlines = outlines
 
     def describe(self, boxes: Array) -> Array:
-        views = [describe_grids(self.sums, *self._grid_lines(boxes, *view)) for view in VIEWS]
-        return np.hstack([*views, self._facts(boxes)])
-
-    def _grid_lines(self, boxes: Array, cells: int, margin: float) -> tuple[Array, Array]:
-        """Where the samples of each box begin in x and in y. One more on every side gives the gradients."""
-        sides = boxes[:, 2:] - boxes[:, :2]
-        spans = sides + margin * (sides + np.sqrt(sides.prod(axis=1, keepdims=True)))  # a thin box gets more
-        places = np.arange(-1, cells * SAMPLES + 2) / (cells * SAMPLES) - 0.5
-        lines = (boxes[:, :2] + sides / 2).T[..., None] + spans.T[..., None] * places
-        xs, ys = np.rint(lines).astype(np.int32)
-        return xs, ys
-
-    def _facts(self, boxes: Array) -> Array:
-        """Width, height, sides at the border, share of the image, and agreement with `locate_all`."""
-        sides = boxes[:, 2:] - boxes[:, :2]
-        at_border = (boxes[:, :2] <= 1).sum(axis=1) + (boxes[:, 2:] >= self.size - 1).sum(axis=1)
-        agreement = overlap(boxes[:, None], self.outlines)
-        facts = [
-            *(100 * np.sqrt(np.sqrt(np.minimum(sides.T, 160))) - 230),
-            30 * at_border,
-            160 * np.maximum(sides.prod(axis=1) / self.size.prod() - 0.25, 0),
-            120 * agreement[:, :1].max(axis=1, initial=0),
-            120 * agreement.max(axis=1, initial=0),
-        ]
-        return np.column_stack(facts).clip(-127, 127).astype(np.int8)
+        boxes = np.ascontiguousarray(boxes, int)
+        views = [describe_grids(self.sums, boxes, cells, margin) for cells, margin in VIEWS]
+        height, width = self.sums.shape[:2]
+        facts = _facts(boxes, width - 1, height - 1, overlap(boxes[:, None], self.outlines))
+        return np.concatenate([*views, facts], axis=1)
 
 
-def describe_grids_plainly(sums: Array, xs: Array, ys: Array) -> Array:
-    """A row for each grid, whose lines are a row of `xs` and of `ys`. `sums` is the integral image."""
+@compiled
+def _facts(boxes: Array, width: int, height: int, agreement: Array) -> Array:
+    """Each box's width, height, sides at the border, share of the image, and IoUs with `locate_all`'s."""
+    facts = np.zeros((len(boxes), FACTS), np.int8)
+    for n in range(len(boxes)):
+        x0, y0, x1, y1 = boxes[n]
+        facts[n, 0] = max(100 * np.sqrt(np.sqrt(min(x1 - x0, 160))) - 230, -127)
+        facts[n, 1] = max(100 * np.sqrt(np.sqrt(min(y1 - y0, 160))) - 230, -127)
+        facts[n, 2] = 30 * ((x0 <= 1) + (y0 <= 1) + (x1 >= width - 1) + (y1 >= height - 1))
+        facts[n, 3] = min(160 * max((x1 - x0) * (y1 - y0) / (width * height) - 0.25, 0), 127)
+        if agreement.shape[1]:
+            facts[n, 4] = 120 * agreement[n, 0]
+            facts[n, 5] = 120 * agreement[n].max()
+    return facts
+
+
+@compiled
+def _grid_lines(box: Array, cells: int, margin: float) -> Array:
+    """Where a box's samples begin in x and in y. One more on every side gives the gradients."""
+    lines = np.empty((2, cells * SAMPLES + 3), np.int32)
+    mean_side = np.sqrt((box[2] - box[0]) * (box[3] - box[1]))
+    for axis in range(2):
+        side = box[2 + axis] - box[axis]
+        span = side + margin * (side + mean_side)  # a thin box gets more
+        for i in range(lines.shape[1]):
+            lines[axis, i] = np.rint(box[axis] + side / 2 + span * ((i - 1) / (cells * SAMPLES) - 0.5))
+    return lines
+
+
+def plain_describe_grids(sums: Array, boxes: Array, cells: int, margin: float) -> Array:
+    """A row for the grid of cells × cells over each box. `sums` is the integral image."""
     rows = []
-    for across, down in zip(xs, ys, strict=True):
+    for box in boxes:
+        across, down = _grid_lines(box, cells, margin)
         left = across[:-1].clip(0, sums.shape[1] - 2)
         right = across[1:].clip(left + 1, sums.shape[1] - 1)
         top = down[:-1, None].clip(0, len(sums) - 2)
@@ -84,7 +93,6 @@ def describe_grids_plainly(sums: Array, xs: Array, ys: Array) -> Array:
         color = 2 * (abs(red) + abs(blue))
         directions = [upright.clip(0), (-upright).clip(0), slanted.clip(0) // 2, (-slanted).clip(0) // 2]
         samples = np.dstack([*directions, light, color, grain, abs(light) + color])
-        cells = len(samples) // SAMPLES
         grid = samples.reshape(cells, SAMPLES, cells, SAMPLES, CHANNELS).sum(axis=(1, 3))
         edges = grid[..., :4].mean()
         contrast = grid[..., 7].mean()
@@ -98,18 +106,18 @@ def describe_grids_plainly(sums: Array, xs: Array, ys: Array) -> Array:
 
 
 @compiled
-def describe_grids(sums: Array, xs: Array, ys: Array) -> Array:
-    """As `describe_grids_plainly`."""
-    side = xs.shape[1] - 1
-    cells = (side - 2) // SAMPLES
-    rows = np.empty((len(xs), cells * cells * CHANNELS + SUMMARY), np.int8)
+def describe_grids(sums: Array, boxes: Array, cells: int, margin: float) -> Array:
+    """`plain_describe_grids`, compiled."""
+    side = cells * SAMPLES + 2
+    rows = np.empty((len(boxes), cells * cells * CHANNELS + SUMMARY), np.int8)
     patch = np.empty((side, side, 4), np.int32)
     grid = np.empty((cells, cells, CHANNELS), np.int32)
     core = patch[side // 2 - 2 : 2 - side // 2, side // 2 - 2 : 2 - side // 2]
     rim = np.empty(4, np.int64)
     middle = np.empty(4, np.int64)
-    for box in range(len(xs)):
-        _sample(sums, xs[box], ys[box], patch)
+    for box in range(len(boxes)):
+        lines = _grid_lines(boxes[box], cells, margin)
+        _sample(sums, lines[0], lines[1], patch)
         for c in range(4):
             total = 0
             for i in range(side):
@@ -182,7 +190,7 @@ def _pool(patch: Array, rim: Array, grid: Array) -> None:
 
 
 @cache
-def mirror_images() -> list[tuple[Array, Array]]:
+def mirror_images() -> tuple[Array, Array]:
     """For each of the eight ways to turn or flip an image, what becomes of a row and of a box's moves.
 
     The row's columns are reordered, and the moves of x0, y0, x1 and y1 are multiplied by a matrix.
@@ -191,11 +199,12 @@ def mirror_images() -> list[tuple[Array, Array]]:
     transpose = _reordered(lambda grid: grid.transpose(1, 0, 2)[..., [1, 0, 2, 3, 4, 5, 6, 7]], [1, 0])
     flip_moves = np.eye(4)[[2, 1, 0, 3]] * [-1, 1, -1, 1]
     transpose_moves = np.eye(4)[[1, 0, 3, 2]]
-    images = [(np.arange(WIDTH), np.eye(4))]
+    orders = [np.arange(WIDTH)]
+    turns = [np.eye(4)]
     for order, matrix in [(flip, flip_moves), (transpose, transpose_moves)] * 4:
-        columns, moves = images[-1]
-        images.append((columns[order], moves @ matrix))
-    return images[:-1]
+        orders.append(orders[-1][order])
+        turns.append(turns[-1] @ matrix)
+    return np.array(orders[:-1]), np.array(turns[:-1])
 
 
 def _reordered(turn: Callable[[Array], Array], sides: list[int]) -> Array:

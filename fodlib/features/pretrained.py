@@ -84,6 +84,8 @@ class PretrainedFeatures(StatelessFeatures):
     384
     """
 
+    too_large_to_copy = True  # into other processes: each would load the networks
+
     def __init__(
         self,
         networks: Sequence[Network] = NETWORKS,

@@ -104,7 +104,7 @@ class ShapeFeatures(StatelessFeatures):
         check_several(X)
         if isinstance(X, np.ndarray) and X.ndim == 3 and X.shape[2] <= 4:
             raise FodlibError("Expected several images. For one, pass [image].")
-        rows = parallel_rows(self._rows, X, 64, self.n_jobs, "Measuring")
+        rows = parallel_rows(self._rows, X, 64, self.n_jobs, "Measuring", frames=len(X))
         return pd.DataFrame(rows.round(6) + 0.0, columns=columns)  # the last bits depend on the machine
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -96,6 +96,7 @@ def gradients(image: Image, crop: bool = False) -> Array:
     energy = np.square(sobel[..., ::4, ::4], dtype=np.int32).sum(axis=0, dtype=np.int32).reshape(3, -1)
     quantile, to_median = CROP_TEXTURE if crop else FRAME_TEXTURE
     typical = np.sort(energy)[:, int(quantile * energy.shape[1])] * to_median
-    floor = np.clip(channels[0][::4, ::4].mean() / 20, *FAINTEST_TEXTURE)  # smooth ground has faint flaws
+    lowest, highest = FAINTEST_TEXTURE
+    floor = min(max(channels[0][::4, ::4].mean() / 20, lowest), highest)  # smooth ground has faint flaws
     texture = np.sqrt(typical + floor * floor)
     return sobel * (1 / texture).astype(np.float32)[:, None, None]

@@ -60,7 +60,8 @@ def trimmed_mask(view: Image, box: Box, mask: Array) -> Array:
 
 def _border(view: Image) -> Array:
     """The padding, and the photo's pixels next to it."""
-    return _grown(_grown(_padding(view)))
+    padding = _padding(view)
+    return _grown(_grown(padding)) if padding.any() else padding
 
 
 def _padding(view: Image) -> Array:
@@ -125,7 +126,9 @@ def _without_halo(mask: Array, contrast: Array) -> Array:
 
 def _main_parts(mask: Array, share: float = 0.05) -> Array:
     """The connected parts that have at least this share of the largest one's area."""
-    parts = cv2.connectedComponents(mask.view(np.uint8))[1]
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    if count <= 2:
+        return mask
     areas = np.bincount(parts[mask], minlength=1)
     return mask & (areas >= share * areas.max())[parts]
 
@@ -133,6 +136,8 @@ def _main_parts(mask: Array, share: float = 0.05) -> Array:
 def _filled(mask: Array, contrast: Array) -> Array:
     """Fill slits, specks, and holes unlike the background: a highlight is not a washer's hole."""
     gaps = _regions(~mask)
+    if gaps.max() == 1:
+        return mask
     areas = np.bincount(gaps.ravel())
     contrasts = np.bincount(gaps.ravel(), contrast.ravel())
     cores = np.bincount(gaps[~_grown(mask)], minlength=len(areas))
@@ -151,7 +156,7 @@ def _span(mask: Array) -> Array:
 
 
 def _grown(mask: Array) -> Array:
-    return cv2.dilate(mask.view(np.uint8), _brush(mask)) > 0
+    return cv2.dilate(mask.view(np.uint8), _brush(mask)).view(bool)
 
 
 def _brush(mask: Array, shape: int = cv2.MORPH_RECT) -> Array:

@@ -177,12 +177,16 @@ def overlap(first: ArrayLike, second: ArrayLike) -> Array:
     >>> float(overlap((0, 0, 4, 2), (2, 0, 4, 2)))
     0.5
     """
-    a = np.asarray(first)
-    b = np.asarray(second)
+    a = np.asarray(first, float)
+    b = np.asarray(second, float)
     if a.shape[-1:] != (4,) or b.shape[-1:] != (4,):
         raise FodlibError("A box is four numbers: x0, y0, x1, y1. `locate` gives None if it finds nothing.")
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    return shared / ((a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared)
+    shared = _area(np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0))
+    return shared / (_area(a[..., 2:] - a[..., :2]) + _area(b[..., 2:] - b[..., :2]) - shared)
+
+
+def _area(sides: Array) -> Array:
+    return sides[..., 0] * sides[..., 1]
 
 
 def resize(image: Array, width: int, height: int) -> Array:

@@ -15,7 +15,6 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from types import FunctionType
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
@@ -23,11 +22,10 @@ from filelock import FileLock
 
 from fodlib.utils.errors import FodlibError
 from fodlib.utils.files import atomic, cache_folder
-from fodlib.utils.sources import source_digest
+from fodlib.utils.sources import is_foreign, source_digest
 
 T = TypeVar("T")
 LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pandas", "pillow", "scikit-learn", "scipy")
-KNOWN_CODE = {"builtins", "copyreg", "fodlib", "functools", "numpy", "pathlib", "sklearn"}
 SIZE_LIMIT = 4 * 2**30
 CHECKSUM_SIZE = hashlib.sha256().digest_size
 
@@ -88,12 +86,9 @@ class _RepeatableOnly(pickle.Pickler):
     """Visits everything inside a value, and stops at foreign code or a missing seed."""
 
     def reducer_override(self, value: object) -> Any:
-        is_code = isinstance(value, type | FunctionType)
-        if is_code and value.__module__.split(".")[0] not in KNOWN_CODE:
+        if is_foreign(value) or getattr(value, "random_state", 0) is None:
             raise pickle.PicklingError(value)
-        if getattr(value, "random_state", 0) is None:
-            raise pickle.PicklingError(value)
-        if not is_code and hasattr(value, "get_params"):  # a forest seeds the trees that it makes itself
+        if not isinstance(value, type) and hasattr(value, "get_params"):  # a forest seeds its own trees
             return tuple, ([type(value), value.get_params(deep=False)],)
         return NotImplemented
 

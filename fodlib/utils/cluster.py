@@ -34,6 +34,11 @@ def default_backend() -> AbstractContextManager[None]:
     return on_cluster(address) if address and not _backend_is_chosen() else nullcontext()
 
 
+def uses_own_threads() -> bool:
+    """Whether nobody has named a cluster or another backend."""
+    return not os.environ.get("FODLIB_SCHEDULER") and not _backend_is_chosen()
+
+
 def sent_once(value: object) -> Any:
     """An argument for many tasks: on a cluster, a reference to one copy on each worker; else the value.
 

@@ -1,7 +1,8 @@
 """One way to spread work: over threads, or whatever backend `joblib.parallel_config` names, such as Dask.
 
-Threads suffice because our kernels, NumPy and OpenCV release the interpreter lock. Work inside work
-runs serially, and BLAS and OpenCV keep to one thread, so cores are never oversubscribed.
+Our kernels, NumPy and OpenCV release the interpreter lock, so threads go far; processes.py helps the
+longest work. Work inside work runs serially, and BLAS and OpenCV keep to one thread meanwhile, so cores
+are never oversubscribed.
 """
 
 import threading
@@ -18,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 from fodlib.utils.arrays import Array
 from fodlib.utils.cluster import default_backend, sent_once
 from fodlib.utils.errors import FodlibError
+from fodlib.utils.processes import with_processes
 from fodlib.utils.progress import track
 
 T = TypeVar("T")
@@ -26,10 +28,17 @@ _task = threading.local()
 
 
 def parallel_map(
-    work: Callable[[T], R], items: Sequence[T], n_jobs: int | None = -1, description: str | None = None
+    work: Callable[[T], R],
+    items: Sequence[T],
+    n_jobs: int | None = -1,
+    description: str | None = None,
+    frames: int = 0,
 ) -> list[R]:
-    """`[work(item) for item in items]`, by `n_jobs` workers. One job always stays in this thread."""
-    return list(_results(work, items, n_jobs, description))
+    """`[work(item) for item in items]`, by `n_jobs` workers. One job always stays in this thread.
+
+    `frames` says how many small frames the work amounts to, if it would gain from `with_processes`.
+    """
+    return list(_results(work, items, n_jobs, description, frames))
 
 
 def parallel_rows(
@@ -38,12 +47,13 @@ def parallel_rows(
     size: int,
     n_jobs: int | None = -1,
     description: str | None = None,
+    frames: int = 0,
 ) -> Array:
     """The rows that `work` gives for each batch of `size` items, stacked without a second copy."""
     if not len(items):
         raise FodlibError("There are no objects to describe")
     parts = batches(len(items), size)
-    results = _results(work, [items[part] for part in parts], n_jobs, description)
+    results = _results(work, [items[part] for part in parts], n_jobs, description, frames)
     stacked = np.empty(0)
     for part, rows in zip(parts, results, strict=True):
         if part.start == 0:
@@ -58,7 +68,7 @@ def batches(count: int, size: int) -> list[slice]:
 
 
 def _results(
-    work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, description: str | None
+    work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, description: str | None, frames: int
 ) -> Iterator[R]:
     if getattr(_task, "running", False) or len(items) <= 1:
         yield from map(work, items)
@@ -67,7 +77,7 @@ def _results(
         if n_jobs == 1:  # joblib's Dask backend would ignore it
             yield from track((_run(work, item) for item in items), len(items), description)
             return
-        with default_backend():
+        with with_processes(work, frames, n_jobs) as work, default_backend():
             pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
             shared = sent_once(work)  # it may hold every object, or a whole model
             tasks = (joblib.delayed(_run)(shared, item) for item in items)

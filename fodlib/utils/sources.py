@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 
 PACKAGE = Path(__file__).parents[1]
 # Each imports only from those before it.
@@ -31,6 +32,7 @@ LAYERS = (
     "compendium",
     "cli",
 )
+KNOWN_CODE = {"builtins", "copyreg", "fodlib", "functools", "numpy", "pathlib", "sklearn"}
 States = tuple[tuple[Path, int, int], ...]
 
 
@@ -41,6 +43,11 @@ def source_digest(parts: Sequence[str]) -> str | None:
     if any(_states(layer) != _AT_IMPORT[layer] for layer in layers):
         return None
     return "".join(map(_digest, layers))
+
+
+def is_foreign(value: object) -> bool:
+    """Whether it is a class or a function of the user's, or of a library that we do not keep track of."""
+    return isinstance(value, type | FunctionType) and value.__module__.split(".")[0] not in KNOWN_CODE
 
 
 def _states(layer: str) -> States:

@@ -8,7 +8,7 @@ import pytest
 from fodlib.detection import collages, scoring, verifier
 from fodlib.detection.finder import without_duplicates
 from fodlib.detection.framing import Framing
-from fodlib.detection.windows import VIEWS, Windows, describe_grids, describe_grids_plainly, mirror_images
+from fodlib.detection.windows import VIEWS, Windows, describe_grids, mirror_images, plain_describe_grids
 from fodlib.imaging.localisation.proposals import propose
 from fodlib.imaging.objects import overlap
 from fodlib.learn import network
@@ -28,8 +28,8 @@ def test_the_kernel_describes_boxes_as_its_plain_version_does():
     windows = Windows(blotches(), NO_BOXES)
     boxes = np.array([[0, 0, 120, 90], [5, 7, 9, 60], [100, 70, 120, 90], [30, 30, 31, 31], [20, 10, 75, 52]])
     for view in VIEWS:
-        lines = windows._grid_lines(boxes, *view)
-        assert (describe_grids(windows.sums, *lines) == describe_grids_plainly(windows.sums, *lines)).all()
+        given = windows.sums, boxes, *view
+        assert (describe_grids(*given) == plain_describe_grids(*given)).all()
 
 
 def test_reordering_a_row_is_the_same_as_turning_the_image():
@@ -38,7 +38,7 @@ def test_reordering_a_row_is_the_same_as_turning_the_image():
     truth = np.array([[25, 8, 80, 50]])
     row = Windows(image, NO_BOXES).describe(box)
     moves = verifier.lessons_of(row, box, truth).moves
-    for number, (columns, turn) in enumerate(mirror_images()):
+    for number, (columns, turn) in enumerate(zip(*mirror_images(), strict=True)):
         turned = Windows(np.ascontiguousarray(image), NO_BOXES).describe(box)
         assert np.abs(turned.astype(int) - row[:, columns]).mean() < 1
         assert verifier.moved(box, moves @ turn) == pytest.approx(truth)

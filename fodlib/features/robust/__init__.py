@@ -100,7 +100,7 @@ class RobustFeatures(StatelessFeatures):
         if not len(self.blocks) or not all(name in tuple(DESCRIPTORS) for name in self.blocks):
             raise FodlibError(f"blocks must be a list of some of {', '.join(DESCRIPTORS)}")
         describe = partial(_rows, blocks=self.blocks, augment=self.augment, trim=self.trim)
-        return parallel_rows(describe, X, BATCH, self.n_jobs, "Describing objects")
+        return parallel_rows(describe, X, BATCH, self.n_jobs, "Describing objects", frames=len(X))
 
 
 def robust_steps(
