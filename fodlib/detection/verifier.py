@@ -16,7 +16,7 @@ from fodlib.imaging.objects import overlap
 from fodlib.learn import network
 from fodlib.learn.network import Layers
 from fodlib.utils.arrays import Array
-from fodlib.utils.parallel import batches, parallel_rows
+from fodlib.utils.parallel import batches, on_blas_threads
 
 HIDDEN = (256, 96)
 NEAR = 0.3  # the IoU from which a box can be moved onto its object
@@ -55,7 +55,8 @@ def moved(boxes: Array, moves: Array) -> Array:
 
 def judge(layers: Layers, rows: Array) -> Opinions:
     """The verifier's opinion of each row."""
-    outputs = parallel_rows(partial(_outputs, layers), rows, 1024) if len(rows) else np.empty((0, 6))
+    parts = on_blas_threads(partial(_outputs, layers), [rows[part] for part in batches(len(rows), 1024)])
+    outputs = np.vstack([np.empty((0, 6), np.float32), *parts])
     near, fits = _chances(outputs).T
     return Opinions(near, fits, outputs[:, 2:])
 

@@ -200,12 +200,17 @@ def _describe(
 @compiled
 def _smooth(values: Array, taps: Array, stride: int, result: Array) -> None:
     """result[i] = Σ taps[t] × values[i + t × stride]."""
-    result[:] = 0
-    for t in range(len(taps)):
-        shifted = values[t * stride :]
-        tap = taps[t]
+    for i in range(len(result)):
+        result[i] = taps[0] * values[i]
+    for t in range(1, len(taps) - 1, 2):  # two for each visit to the results
+        near = values[t * stride :]
+        far = values[(t + 1) * stride :]
         for i in range(len(result)):
-            result[i] += tap * shifted[i]
+            result[i] = result[i] + taps[t] * near[i] + taps[t + 1] * far[i]
+    if len(taps) % 2 == 0:
+        last = values[(len(taps) - 1) * stride :]
+        for i in range(len(result)):
+            result[i] += taps[-1] * last[i]
 
 
 @compiled

@@ -15,7 +15,8 @@ from fodlib.utils.errors import FodlibError
 WORD_BITS = 12
 MOST_WORDS = 2**WORD_BITS
 LONGEST = 2**17  # a descriptor's square length; so that a distance and a word's number fit in 32 bits
-FARTHEST = np.iinfo(int32).max
+NEAREST = int32(np.iinfo(int32).min)
+FARTHEST = int32(np.iinfo(int32).max)
 RUN = 384  # descriptors whose products with the words stay in the processor's cache
 AT_ONCE = 4  # words that are sorted in together, which spares trips to memory
 NOT_SMALL = "Descriptors and words must be rows of uint8, scaled to a length of about 255 or less"
@@ -99,26 +100,33 @@ def _least_keys(products: Array, word_lengths: Array, count: int) -> Array:
     """From words × descriptors dot products, the keys of each descriptor's nearest words.
 
     A key holds |w|² − 2 w·x above the word's number, so that keys sort by distance and then by number.
-    The sort has no branch: each rank keeps the smaller of two keys and hands the larger on to the next.
+    Each pass finds the next three, which is all that the paper needs.
     """
-    words, total = products.shape
-    best = np.full((count, total), FARTHEST, int32)
-    keys = np.empty((AT_ONCE, total), int32)
-    for first in range(0, words, AT_ONCE):
-        for k in range(AT_ONCE):
-            word = first + k
-            if word < words:
-                length = word_lengths[word]
-                for i in range(total):
-                    keys[k, i] = (length - 2 * int32(products[word, i])) << WORD_BITS | word
-            else:
-                keys[k] = FARTHEST
-        for rank in range(count):
-            for i in range(total):
-                kept = best[rank, i]
-                for k in range(AT_ONCE):
-                    key = keys[k, i]
-                    keys[k, i] = max(kept, key)
-                    kept = min(kept, key)
-                best[rank, i] = kept
-    return best
+    best = np.full((count + 3, products.shape[1]), FARTHEST, int32)
+    best[0] = NEAREST
+    for rank in range(0, count, 3):
+        _next_three(products, word_lengths, best[rank], best[rank + 1], best[rank + 2], best[rank + 3])
+    return best[1:]
+
+
+@compiled
+def _next_three(
+    products: Array, word_lengths: Array, above: Array, first: Array, second: Array, third: Array
+) -> None:
+    """The sort has no branch: each rank keeps the smaller of two keys and hands the larger on."""
+    last = len(products) - 1
+    for start in range(0, len(products), AT_ONCE):
+        for i in range(len(above)):
+            a = first[i]
+            b = second[i]
+            c = third[i]
+            for k in range(AT_ONCE):
+                word = min(start + k, last)
+                key = int32((word_lengths[word] - 2 * int32(products[word, i])) << WORD_BITS | word)
+                key = key if (key > above[i]) & (start + k <= last) else FARTHEST
+                c = min(c, max(b, key))
+                b = min(b, max(a, key))
+                a = min(a, key)
+            first[i] = a
+            second[i] = b
+            third[i] = c

@@ -11,7 +11,9 @@ Hidden outputs are rounded to whole numbers from −63 to 63. Sums of their prod
 float32, so the large matrix products are both fast and the same on every machine.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -24,7 +26,7 @@ from fodlib.learn.tuning import ALPHAS, GAMMAS, Setting, TunedClassifier, candid
 from fodlib.utils.arrays import Array
 from fodlib.utils.compiling import compiled
 from fodlib.utils.errors import FodlibError
-from fodlib.utils.parallel import batches
+from fodlib.utils.parallel import batches, on_blas_threads, one_blas_thread
 
 LEVELS = 63
 EXACT_TERMS = 4096  # 4096 × 63² < 2²⁴
@@ -152,15 +154,13 @@ class ELMClassifier(TunedClassifier):
 
     def _trials(self, X: Array, y: Array, splits: list[Split]) -> Iterator[tuple[Setting, Array]]:
         targets = np.eye(len(self.classes_))[y]
-        for gamma in candidates(self.gamma, GAMMAS):
-            kernel = self._kernel(X, gamma)
-            folds = [
-                (kernel[train].take(train, 1), targets[train], kernel[test].take(train, 1))
-                for train, test in splits
-            ]
-            for alpha in self._alphas():
-                scores = [across @ solve_ridge(within, known, alpha) for within, known, across in folds]
-                yield {"gamma": gamma, "alpha": alpha}, np.vstack(scores)
+        gammas = candidates(self.gamma, GAMMAS)
+        kernels = list(on_blas_threads(partial(self._kernel, X), gammas))
+        jobs = list(product(kernels, splits))
+        scores = list(on_blas_threads(lambda job: held_out_scores(*job, targets, self._alphas()), jobs))
+        for gamma, own in zip(gammas, batches(len(jobs), len(splits)), strict=True):
+            for alpha, by_split in zip(self._alphas(), zip(*scores[own], strict=True), strict=True):
+                yield {"gamma": gamma, "alpha": alpha}, np.vstack(by_split)
 
     def _kernel(self, X: Array, gamma: float) -> Array:
         """HHᵀ, scaled so that it does not grow with the layer, or the Gaussian kernel."""
@@ -181,13 +181,12 @@ class ELMClassifier(TunedClassifier):
             hidden = self._hidden(X, gamma)
             self.beta_ = hidden.T @ solve_ridge(_exact_gram(hidden.T), targets, penalty)
         else:
-            gram = np.zeros((self.n_hidden, self.n_hidden))
-            products = np.zeros((self.n_hidden, len(self.classes_)))
-            for rows in batches(len(X), EXACT_TERMS):
+
+            def sums(rows: slice) -> tuple[Array, Array]:
                 hidden = self._hidden(X[rows], gamma)
-                gram += hidden.T @ hidden
-                products += hidden.T @ targets[rows]
-            self.beta_ = solve_ridge(gram, products, penalty)
+                return hidden.T @ hidden, hidden.T @ targets[rows]
+
+            self.beta_ = solve_ridge(*summed(sums, batches(len(X), EXACT_TERMS)), penalty)
 
     def _scores(self, X: Array) -> Array:
         if self.form == "kernel":
@@ -201,8 +200,27 @@ def solve_ridge(gram: Array, targets: Array, alpha: float | Array) -> Array:
         return scipy.linalg.pinvh(gram, rtol=1e-12) @ targets
     system = gram.copy()
     system.flat[:: len(system) + 1] += alpha
-    factor = scipy.linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return scipy.linalg.cho_solve(factor, targets, check_finite=False)
+    with one_blas_thread():
+        factor = scipy.linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        return scipy.linalg.cho_solve(factor, targets, check_finite=False)
+
+
+def held_out_scores(kernel: Array, split: Split, targets: Array, alphas: Sequence[float]) -> list[Array]:
+    """What kernel ridge regression on a split's training rows says of its other rows, for each α."""
+    train, test = split
+    within = kernel[train].take(train, 1)
+    across = kernel[test].take(train, 1)
+    return [across @ solve_ridge(within, targets[train], alpha) for alpha in alphas]
+
+
+def summed(sums: Callable[[slice], tuple[Array, Array]], parts: list[slice]) -> tuple[Array, Array]:
+    """HᵀH and HᵀT in float64, from their `sums` over each part of the rows."""
+    results = on_blas_threads(sums, parts)
+    gram, products = (first.astype(float, copy=False) for first in next(results))
+    for more_gram, more_products in results:
+        gram += more_gram
+        products += more_products
+    return gram, products
 
 
 def _exact_gram(terms: Array) -> Array:

@@ -19,14 +19,14 @@ import scipy.linalg
 from scipy.special import softmax
 
 from fodlib.learn.checks import check_count
-from fodlib.learn.elm import solve_ridge
+from fodlib.learn.elm import solve_ridge, summed
 from fodlib.learn.folds import Split, inner_folds
 from fodlib.learn.gaussian_kernels import Points, gaussian_kernel, points_of
 from fodlib.learn.kernel_weights import HeldOut, class_balance, targets_of
 from fodlib.learn.tuning import BATCH, Setting, TunedClassifier, candidates, probable_temperature
 from fodlib.utils.arrays import Array
 from fodlib.utils.errors import FodlibError
-from fodlib.utils.parallel import batches
+from fodlib.utils.parallel import batches, one_blas_thread
 
 ALPHA = 0.03  # before learning
 GAMMA = 0.5
@@ -177,10 +177,12 @@ class MultiKernelELM(TunedClassifier):
             kernels[number] = gaussian_kernel(points, points)
         folds = HeldOut(kernels, y, splits)
         free = [self.learn_weights] * len(kernels) + [self.alpha is None]
-        setting = folds.learn(self._default(), np.array(free), self.n_groups_)
+        with one_blas_thread():
+            setting = folds.learn(self._default(), np.array(free), self.n_groups_)
+            scores = folds.scores(**setting)
         self.held_out_likeness_ = folds.likeness(setting["weights"]).round(9)
         self.reach_ = max(LEAST_REACH, float(np.percentile(1 - self.held_out_likeness_, 95)))
-        yield setting, folds.scores(**setting)
+        yield setting, scores
 
     def _temperature(self, scores: Array, truth: Array, groups: Array, modest: float) -> float:
         """Here the prior also guards against a few unlucky groups, which would make every score a guess."""
@@ -202,13 +204,13 @@ class MultiKernelELM(TunedClassifier):
         factor = scipy.linalg.cholesky(kernel + 1e-6 * np.eye(len(kernel)), lower=True)
         root_balance = np.sqrt(class_balance(y))[:, None]
         targets = targets_of(y) * root_balance
-        gram = np.zeros_like(kernel)
-        products = np.zeros((len(kernel), targets.shape[1]))
-        for rows in batches(len(X), BATCH):
+
+        def sums(rows: slice) -> tuple[Array, Array]:
             hidden = self._hidden_layer(X[rows]) * root_balance[rows]
-            whitened = scipy.linalg.solve_triangular(factor, hidden.T, lower=True)
-            gram += whitened @ whitened.T
-            products += whitened @ targets[rows]
+            whitened = scipy.linalg.solve_triangular(factor, hidden.T, lower=True, check_finite=False)
+            return whitened @ whitened.T, whitened @ targets[rows]
+
+        gram, products = summed(sums, batches(len(X), BATCH))
         return scipy.linalg.solve_triangular(factor.T, solve_ridge(gram, products, self.alpha_))
 
     def _scores(self, X: Array) -> Array:

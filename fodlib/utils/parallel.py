@@ -7,7 +7,8 @@ are never oversubscribed.
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from fodlib.utils.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+MOST_BLAS_THREADS = 8  # each holds matrices of its own
 _task = threading.local()
 
 
@@ -62,6 +64,24 @@ def parallel_rows(
     return stacked
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """NumPy and SciPy each bring a BLAS. When calls alternate, the idle threads of one starve the other's."""
+    return _blas().limit(limits=1)
+
+
+def on_blas_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map`, for linear algebra on shared arrays: in place of each of BLAS's threads, one takes whole items.
+
+    It never leaves this process, and obeys whatever limit has been put on BLAS.
+    """
+    threads = min([pool.num_threads for pool in _blas().lib_controllers] or [1]) if len(items) > 1 else 1
+    if threads == 1:
+        yield from map(work, items)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(min(threads, MOST_BLAS_THREADS)) as pool:
+        yield from pool.map(work, items)
+
+
 def batches(count: int, size: int) -> list[slice]:
     """Slices that cut `count` items into runs of `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
@@ -97,14 +117,14 @@ def _libraries_on_one_thread() -> Iterator[None]:
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             yield
     finally:
         cv2.setNumThreads(threads)
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (the controller sees only the BLAS libraries already loaded)
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
