@@ -81,7 +81,7 @@ def evaluate(
     runs: dict[Any, pd.DataFrame] = {}
     for choice in dict.fromkeys(chosen.values()):
         alike = {name: entrants[name] for name in entrants if chosen[name] == choice}
-        needs_photos = choice == "whole" and any(recipe.needs == "photo" for _, recipe in alike.values())
+        needs_photos = any(recipe.needs == "photo" for _, recipe in alike.values())
         objects = data.objects(choice, "photo" if needs_photos else "patch")
         estimators = {name: method for name, (method, _) in alike.items()}
         rows = predict_splits(estimators, objects, data.labels, data.groups, splits, (data.checksum, choice))

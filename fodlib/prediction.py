@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,8 +16,7 @@ from fodlib.imaging.pictures import Picture, picture_batches, picture_files, pic
 from fodlib.imaging.types import Box, Image
 from fodlib.scenes import check_model, find_objects, name_objects
 from fodlib.utils.errors import FodlibError
-from fodlib.utils.parallel import parallel_map
-from fodlib.utils.processes import with_processes
+from fodlib.utils.parallel import parallel_stream
 
 COLUMNS = ("path", "label", "score", "x0", "y0", "x1", "y1")
 COUNT_COLUMNS = ("path", "label", "count")
@@ -98,10 +96,9 @@ def predict_files(
     cores = joblib.cpu_count()
     count = sum(len(picture_names(file)) for file in files)
     batches = picture_batches(files, size=min(DRAWING_BATCH if draw else BATCH, count // cores + 1))
-    with with_processes(partial(_predict_batch, model, all_objects, draw, always_name), len(files)) as work:
-        while turn := list(islice(batches, 4 * cores)):
-            for results in parallel_map(work, turn):
-                yield from results
+    work = partial(_predict_batch, model, all_objects, draw, always_name)
+    for results in parallel_stream(work, batches, frames=len(files)):
+        yield from results
 
 
 def _predict_batch(

@@ -35,6 +35,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     warnings.showwarning = _show_warning
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    # jsonschema would take a second to load this grammar of web addresses, which nbformat never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # A shell leaves ~ alone in quotes and after =, and a folder of that name is dangerous to delete.
     sys.argv = [
         re.sub(r"^(--[\w-]+=)?~(?=[/\\]|$)", lambda m: f"{m[1] or ''}{Path.home()}", a) for a in sys.argv

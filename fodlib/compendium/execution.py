@@ -3,7 +3,9 @@
 import os
 import re
 import tempfile
+import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +24,8 @@ from fodlib.utils.files import bundled
 from fodlib.utils.user_code import is_address
 
 MOST_KERNELS = 4  # each holds its own copy of the data
+# Otherwise the garbage collector takes a third of the time of a kernel's imports, and most of its exit.
+LESS_TIDYING = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
 THREAD_LIMITS = ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
@@ -38,14 +42,37 @@ def execute_all(plan: Plan, data_checksum: str | None) -> Iterator[Execution]:
     kernels = min(joblib.cpu_count(), MOST_KERNELS, len(plan))
     share = str(joblib.cpu_count() // kernels)
     limits = {name: os.environ.get(name, share) for name in THREAD_LIMITS}
-    # Neighbours in a folder share work and would wait for each other, so start from both ends.
-    ends = zip(plan, reversed(plan), strict=True)
-    order = dict.fromkeys(notebook for pair in ends for notebook in pair)
+    queue = _Queue(plan)
     tables = joblib.hash([file.read_bytes() for file in sorted(bundled("data").rglob("*.csv"))])
     with tempfile.TemporaryDirectory() as staging, _environment(FODLIB_STAGING=staging, **limits):
-        run = partial(_execute_unless_unchanged, data_checksum, tables, Path(staging))
-        jobs = (joblib.delayed(run)(notebook, plan[notebook]) for notebook in order)
+
+        def run_next() -> Execution:
+            with queue.next_notebook() as notebook:
+                return _execute_unless_unchanged(
+                    data_checksum, tables, Path(staging), notebook, plan[notebook]
+                )
+
+        jobs = (joblib.delayed(run_next)() for _ in plan)
         yield from joblib.Parallel(kernels, "threading", return_as="generator_unordered")(jobs)
+
+
+class _Queue:
+    """Neighbours in a folder share work and would wait for each other, so kernels keep to a folder each."""
+
+    def __init__(self, plan: Plan) -> None:
+        sizes = Counter(notebook.folder for notebook in plan)
+        self.waiting = sorted(plan, key=lambda notebook: -sizes[notebook.folder])
+        self.running: list[str] = []
+        self.lock = threading.Lock()
+
+    @contextmanager
+    def next_notebook(self) -> Iterator[Notebook]:
+        with self.lock:
+            notebook = min(self.waiting, key=lambda notebook: self.running.count(notebook.folder))
+            self.waiting.remove(notebook)
+            self.running.append(notebook.folder)
+        yield notebook
+        self.running.remove(notebook.folder)
 
 
 def now() -> str:
@@ -104,6 +131,7 @@ def _through_papermill(notebook: Notebook, parameters: dict[str, Any]) -> nbform
     folder = notebook.file.parent if notebook.file else Path.cwd()
     if folder != Path.cwd():
         parameters |= {name: _absolute(parameters[name]) for name in {"data", "methods"} & set(parameters)}
+    settings = [] if notebook.file else [f"--IPKernelApp.code_to_run={LESS_TIDYING}"]
     try:
         return papermill.execute_notebook(
             nbformat.read(notebook.path, as_version=4),
@@ -115,7 +143,7 @@ def _through_papermill(notebook: Notebook, parameters: dict[str, Any]) -> nbform
             resources={"metadata": {"path": str(folder)}},
             progress_bar=False,
             request_save_on_cell_execute=False,
-            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],
+            extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False", *settings],
         )
     except papermill.PapermillExecutionError as error:
         first_line = error.source.strip().partition("\n")[0]

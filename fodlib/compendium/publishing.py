@@ -18,6 +18,7 @@ import pandas as pd
 import PIL.Image
 from IPython.display import display
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from fodlib.compendium.provenance import provenance_of
 from fodlib.compendium.tables import Interval, Table
@@ -29,6 +30,7 @@ from fodlib.utils.text import for_plot
 
 SCREEN_DPI = 110
 PRINT_DPI = 200
+MARGIN = 0.04  # inches
 VERDICT_COLUMNS = ["paper", "key", "data", "protocol", "effect", "low", "high", "verdict", "source"]
 FILE_NAME = re.compile(r"\w[\w .+-]*")
 
@@ -139,7 +141,8 @@ class Publisher:
         else:
             _fix_layout(figure)
         if self._saves:
-            files = {suffix: _drawn(figure, suffix, PRINT_DPI, caption) for suffix in ("png", "pdf")}
+            area = _inked_area(figure)
+            files = {suffix: _drawn(figure, suffix, PRINT_DPI, area, caption) for suffix in ("png", "pdf")}
             record |= self._save("figure", name, files)
         _show({"image/png": screen_png(figure), "text/plain": f"<Figure {name}>"}, record, alt=alt)
         text = f'<p class="caption mathjax_ignore tex2jax_ignore"><small>{html.escape(caption)}</small></p>'
@@ -229,7 +232,7 @@ def stamp(figure: Figure, source: str) -> Figure:
 def screen_png(figure: Figure) -> bytes:
     """Draw a figure and close it. 256 colours keep a stored notebook small."""
     buffer = io.BytesIO()
-    image = PIL.Image.open(io.BytesIO(_drawn(figure, "png", SCREEN_DPI))).convert("RGB")
+    image = PIL.Image.open(io.BytesIO(_drawn(figure, "png", SCREEN_DPI, "tight"))).convert("RGB")
     image.quantize(256, PIL.Image.Quantize.MAXCOVERAGE, kmeans=2).save(buffer, "png")
     plt.close(figure)
     return buffer.getvalue()
@@ -238,13 +241,20 @@ def screen_png(figure: Figure) -> bytes:
 def _fix_layout(figure: Figure) -> None:
     """Lay a figure out once, rather than once for each format."""
     figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    with plt.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)  # "none" leaves a stand-in, for which `savefig` still draws twice
 
 
-def _drawn(figure: Figure, suffix: str, dpi: int, caption: str = "") -> bytes:
+def _inked_area(figure: Figure) -> Bbox:
+    """What "tight" would find for print, once for both formats."""
+    figure.set_dpi(PRINT_DPI)
+    return figure.get_tightbbox().padded(1.5 * MARGIN)  # a PDF's text runs a little wider or narrower
+
+
+def _drawn(figure: Figure, suffix: str, dpi: int, area: Bbox | str, caption: str = "") -> bytes:
     buffer = io.BytesIO()
     metadata = {"Subject": caption, "CreationDate": None} if suffix == "pdf" else {"Description": caption}
-    figure.savefig(buffer, format=suffix, dpi=dpi, bbox_inches="tight", pad_inches=0.04, metadata=metadata)
+    figure.savefig(buffer, format=suffix, dpi=dpi, bbox_inches=area, pad_inches=MARGIN, metadata=metadata)
     return buffer.getvalue()
 
 

@@ -170,6 +170,8 @@ class Dataset:
         An array of one `Object` for each row. Each knows its group.
         """
         boxes = self.chosen_boxes(boxes)
+        if needs == "photo" and boxes != "whole":  # no such object has a photo, so one entry serves both
+            needs = "patch"
         places = replace(self, table=self.table.filter(["image", *BOX_COLUMNS]), empty=())
         stored = entry(("objects", places.checksum, boxes, needs), ["datasets"])
         cut = partial(_cut_out_frame, self.source, boxes, needs)

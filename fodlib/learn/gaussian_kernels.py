@@ -29,7 +29,9 @@ def plain_gaussian_kernel(rows: Array, others: Array, mirrored: bool, nearest: b
 
     def likenesses(a: Array, b: Array) -> Array:
         orders = [np.arange(4) ^ mirror for mirror in range(4)]
-        images = [a.reshape(len(a), 4, -1)[:, order].reshape(a.shape) for order in orders] if mirrored else [a]
+        images = (
+            [a.reshape(len(a), 4, -1)[:, order].reshape(a.shape) for order in orders] if mirrored else [a]
+        )
         each = np.exp([-np.square(image[:, None] - b).sum(axis=2) for image in images])
         return each.max(axis=0) if nearest else each.sum(axis=0)
 

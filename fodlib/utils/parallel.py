@@ -6,10 +6,11 @@ are never oversubscribed.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import cv2
@@ -20,13 +21,16 @@ from threadpoolctl import ThreadpoolController
 from fodlib.utils.arrays import Array
 from fodlib.utils.cluster import default_backend, sent_once
 from fodlib.utils.errors import FodlibError
+from fodlib.utils.memory import keep_freed_memory
 from fodlib.utils.processes import with_processes
 from fodlib.utils.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+TURN = 4  # items of a stream for each worker
 MOST_BLAS_THREADS = 8  # each holds matrices of its own
 _task = threading.local()
+keep_freed_memory()  # every process that does our work imports this module
 
 
 def parallel_map(
@@ -64,6 +68,20 @@ def parallel_rows(
     return stacked
 
 
+def parallel_stream(work: Callable[[T], R], items: Iterator[T], frames: int = 0) -> Iterator[R]:
+    """As `parallel_map`, but a few items at a time, for more of them than memory holds."""
+    first = list(islice(items, 2))
+    items = chain(first, items)
+    if _stays_here(first):
+        yield from map(work, items)
+        return
+    with _workers(work, -1, frames) as results_of:
+        while turn := list(islice(items, TURN * joblib.effective_n_jobs(-1))):
+            with _libraries_on_one_thread():
+                results = list(results_of(turn))
+            yield from results
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """NumPy and SciPy each bring a BLAS. When calls alternate, the idle threads of one starve the other's."""
     return _blas().limit(limits=1)
@@ -90,18 +108,29 @@ def batches(count: int, size: int) -> list[slice]:
 def _results(
     work: Callable[[T], R], items: Sequence[T], n_jobs: int | None, description: str | None, frames: int
 ) -> Iterator[R]:
-    if getattr(_task, "running", False) or len(items) <= 1:
+    if _stays_here(items):
         yield from map(work, items)
         return
-    with _libraries_on_one_thread():
-        if n_jobs == 1:  # joblib's Dask backend would ignore it
-            yield from track((_run(work, item) for item in items), len(items), description)
-            return
-        with with_processes(work, frames, n_jobs) as work, default_backend():
-            pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
-            shared = sent_once(work)  # it may hold every object, or a whole model
-            tasks = (joblib.delayed(_run)(shared, item) for item in items)
-            yield from track(pool(tasks), len(items), description)
+    with _libraries_on_one_thread(), _workers(work, n_jobs, frames) as results_of:
+        yield from track(results_of(items), len(items), description)
+
+
+def _stays_here(items: Sequence[object]) -> bool:
+    return getattr(_task, "running", False) or len(items) <= 1
+
+
+@contextmanager
+def _workers(
+    work: Callable[[T], R], n_jobs: int | None, frames: int
+) -> Iterator[Callable[[Iterable[T]], Iterator[R]]]:
+    """A function from items to their results, which may be called many times."""
+    if n_jobs == 1:  # joblib's Dask backend would ignore it
+        yield partial(map, partial(_run, work))
+        return
+    with with_processes(work, frames, n_jobs) as work, default_backend():
+        pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
+        shared = sent_once(work)  # it may hold every object, or a whole model
+        yield lambda items: pool(joblib.delayed(_run)(shared, item) for item in items)
 
 
 def _run(work: Callable[[T], R], item: T) -> R:

@@ -31,8 +31,10 @@ _work: list[Callable[[Any], Any]] = []  # in each of the other processes
 
 
 @contextmanager
-def with_processes(work: Callable[[T], R], frames: int, n_jobs: int | None = -1) -> Iterator[Callable[[T], R]]:
-    """`work` for the threads of `parallel_map`, some of which now hand their items to a process and wait.
+def with_processes(
+    work: Callable[[T], R], frames: int, n_jobs: int | None = -1
+) -> Iterator[Callable[[T], R]]:
+    """`work` for the threads of parallel.py, some of which now hand their items to a process and wait.
 
     `frames` is how long all of the work is, in small frames. A process that fails leaves its items to us.
     """

@@ -5,6 +5,7 @@ the state of every file, and nothing is cached under the name of code that has c
 """
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -33,7 +34,8 @@ LAYERS = (
     "cli",
 )
 KNOWN_CODE = {"builtins", "copyreg", "fodlib", "functools", "numpy", "pathlib", "sklearn"}
-States = tuple[tuple[Path, int, int], ...]
+SUFFIXES = (".py", ".j2", ".html", ".css")
+States = tuple[tuple[str, int, int], ...]
 
 
 def source_digest(parts: Sequence[str]) -> str | None:
@@ -53,14 +55,15 @@ def is_foreign(value: object) -> bool:
 def _states(layer: str) -> States:
     """Each file of a layer, with when it was last written and its size."""
     path = PACKAGE / layer
-    files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
-    sources = [file for file in files if file.suffix in (".py", ".j2", ".html", ".css") and file.is_file()]
-    return tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in sources)
+    files = [f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names] or [str(path)]
+    sources = sorted(file for file in files if file.endswith(SUFFIXES) and os.access(file, os.F_OK))
+    statuses = zip(sources, map(os.stat, sources), strict=True)
+    return tuple((file, status.st_mtime_ns, status.st_size) for file, status in statuses)
 
 
 @cache
 def _digest(layer: str) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file, _, _ in _AT_IMPORT[layer])).hexdigest()
+    return hashlib.sha256(b"".join(Path(file).read_bytes() for file, _, _ in _AT_IMPORT[layer])).hexdigest()
 
 
 _AT_IMPORT = {layer: _states(layer) for layer in LAYERS}

@@ -56,7 +56,7 @@ def _changes_along_row(planes: Array, y: int, right: int, down: int, changes: Ar
         behind = planes[channel, y - down, 1 - right :]
         for x in range(len(changes)):
             change = np.uint8(max(ahead[x], behind[x]) - min(ahead[x], behind[x]))
-            changes[x] = change if channel == 0 else max(changes[x], np.uint8(min(2 * change, 255)))
+            changes[x] = change if channel == 0 else max(changes[x], np.uint8(np.minimum(2 * change, 255)))
 
 
 def plain_ring_scores(edges: Array) -> Array:
