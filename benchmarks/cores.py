@@ -1,4 +1,4 @@
-"""What a second core gains: as a thread of `predict`, and as a Dask worker of `evaluate`."""
+"""What a second core gains: in `predict`, and as a Dask worker of `evaluate`."""
 
 import sys
 from collections.abc import Iterator
@@ -7,7 +7,14 @@ from pathlib import Path
 from benchmarks.photos import write_clips
 from benchmarks.running import FODLIB, ONE_CORE, run
 
-FRAMES = 3000
+IN_PYTHON = """
+import sys, time, fodlib.prediction
+model = fodlib.load_model(sys.argv[1])
+next(fodlib.prediction.predict_files(model, sys.argv[2]))
+started = time.perf_counter()
+list(fodlib.prediction.predict_files(model, sys.argv[2]))
+print(time.perf_counter() - started)
+"""
 
 
 def measure(folder: Path) -> Iterator[list[str]]:
@@ -15,16 +22,18 @@ def measure(folder: Path) -> Iterator[list[str]]:
         return [work, f"{one:.1f} s", f"{two:.1f} s", f"**{one / two:.2f}×**"]
 
     yield ["Work", "One", "Two", "Speed-up"]
-    photos = write_clips(folder / "photos", FRAMES)
+    few, many = (write_clips(folder / str(count), count) for count in (1500, 6000))
     model = folder / "model.fodlib"
-    run(FODLIB, "train", photos, "--out", model, "--method", "robust")
-    run(FODLIB, "predict", model, next(photos.rglob("*.jpg")))  # compiles the kernels
-    seconds = [
-        run(FODLIB, "predict", model, photos, **dict.fromkeys(ONE_CORE, cores)).seconds for cores in "12"
-    ]
-    yield row(f"Cores: `fodlib predict`, `robust`, {FRAMES:,} frames", *seconds)
-    seconds = [_evaluate_on_dask(photos, workers, folder / f"cache-{workers}") for workers in (1, 2)]
-    yield row(f"Dask workers of one core: `evaluate`, `robust`, {FRAMES:,} frames", *seconds)
+    run(FODLIB, "train", few, "--out", model, "--method", "robust")
+    run(FODLIB, "predict", model, next(few.rglob("*.jpg")))  # compiles the kernels
+    settings = [dict.fromkeys(ONE_CORE, cores) for cores in "12"]
+    seconds = [float(run(sys.executable, "-c", IN_PYTHON, model, few, **cores).output) for cores in settings]
+    yield row("Cores: `predict_files`, `robust`, 1,500 frames", *seconds)
+    for photos in (few, many):
+        seconds = [run(FODLIB, "predict", model, photos, **cores).seconds for cores in settings]
+        yield row(f"Cores: `fodlib predict`, with its start, {int(photos.name):,} frames", *seconds)
+    seconds = [_evaluate_on_dask(many, workers, folder / f"cache-{workers}") for workers in (1, 2)]
+    yield row("Dask workers of one core: `evaluate`, `robust`, 6,000 frames", *seconds)
 
 
 def _evaluate_on_dask(photos: Path, workers: int, cache: Path) -> float:

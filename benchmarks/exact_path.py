@@ -10,6 +10,9 @@ from IPython.utils.capture import capture_output
 
 import fodlib
 from fodlib.compendium.notebooks import Notebook
+from fodlib.detection import verifier
+from fodlib.detection.framing import Framing
+from fodlib.detection.teaching import syllabus_of
 from fodlib.methods import METHODS
 
 NOTEBOOKS = ("lessons/04_gradients_and_hog", "lessons/08_rough_sets")
@@ -41,6 +44,12 @@ for name, count in {"ivf-elm": 60, "llc": 3, "gabor-nn": 60, "rough-svm": 60, "r
     features = fodlib.make_method(name)["features"]
     features.set_params(**{"vocabulary_sample": 5000} if name == "llc" else {})
     show(f"Features of `{name}`", np.asarray(features.fit_transform(objects[:count])))
+lessons = syllabus_of(clips.subset([0]), Framing(longest=384), seed=0).lessons[0]
+show("The verifier's proposals, in a frame and six made-up scenes", lessons.rows)
+random = np.random.default_rng(0)
+layers = verifier.untrained(random)
+verifier.teach(layers, verifier.Lessons(*(part[::4] for part in lessons)), steps=16, rng=random)
+show("… its weights after 16 steps", np.concatenate(layers, axis=None))
 for title, methods, data, split in [
     ("the debris paper's 16 methods", DEBRIS, clips, "paper"),
     ("the micro-parts paper's 4 methods", MICRO_PARTS, parts, "paper"),

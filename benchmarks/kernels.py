@@ -13,7 +13,6 @@ import skimage.data
 import fodlib
 from benchmarks.running import ONE_CORE, ROOT, peer_python, run
 from fodlib.features.color_names import color_name_table
-from fodlib.features.crops import as_crops
 from fodlib.imaging.objects import resize
 
 ROUNDS = 3
@@ -51,13 +50,18 @@ def measure(folder: Path) -> Rows:
 def _encoding(contest: Contest, random: np.random.Generator) -> Rows:
     stack = Side("encoder.py", peer_python("encoder"))
     two_cores = OURS._replace(variables=ONE_CORE | {"LOKY_MAX_CPU_COUNT": "2"})
-    crops = as_crops(fodlib.load_dataset("rendered-debris", SEED).objects())
+    shipped = skimage.data.astronaut(), skimage.data.chelsea(), skimage.data.coffee(), skimage.data.rocket()
+    corners = random.integers(300 - 128, size=(80, 2))
+    crops = np.stack(
+        [resize(photo[y : y + 128, x : x + 128], 64, 64) for photo in shipped for y, x in corners]
+    )
     arrays = {"crops": crops, "table": color_name_table().astype(np.float32)}
     ours, peer, both = contest(arrays, ("encode", OURS), ("encode", stack), ("encode", two_cores))
-    yield _row("Encode a crop (of 320), against the peer stack", ours, peer, VALUES, per=len(crops))
+    yield _row(
+        "Encode a crop (of 320, from photos), against the peer stack", ours, peer, VALUES, per=len(crops)
+    )
     yield _row("The same on two cores, against our one", both, ours, per=len(crops))
 
-    shipped = skimage.data.astronaut(), skimage.data.chelsea(), skimage.data.coffee(), skimage.data.rocket()
     turned = [np.rot90(photo, turns) for photo in shipped for turns in range(4)]
     photos = np.stack([resize(photo, 300, 224) for photo in turned])
     ours, peer = contest({"photos": photos}, ("encode photos", OURS), ("encode photos", stack))
@@ -78,10 +82,14 @@ def _elm(contest: Contest, random: np.random.Generator) -> Rows:
     hpelm = Side("encoder.py", peer_python("encoder"))
     entries = ("elm fixed", OURS), ("elm", OURS), ("elm as installed", hpelm), ("elm", hpelm)
     for rows in (213, 20_000):
-        fixed, tuned, plain, fastest = contest(_classes(rows, random), *entries)
+        arrays = _classes(rows, random)
+        fixed, tuned, plain, fastest = contest(arrays, *entries)
         yield _row(f"Fit an ELM on {rows:,} × 1,500, against hpelm's defaults", fixed, plain, RIGHT)
         yield _row("… against hpelm at its fastest", fixed, fastest, RIGHT)
         yield _row("… with our tuning included, against its fastest", tuned, fastest, RIGHT)
+    two_cores = [("elm", side._replace(variables=dict.fromkeys(ONE_CORE, "2"))) for side in (OURS, hpelm)]
+    tuned, fastest = contest(arrays, *two_cores)
+    yield _row("… the same, with two cores each", tuned, fastest, RIGHT)
 
 
 def _reducts(contest: Contest, random: np.random.Generator) -> Rows:

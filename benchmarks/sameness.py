@@ -1,4 +1,4 @@
-"""Regenerate every table under one change of machine at a time, and compare the CSV files byte for byte.
+"""Regenerate every table as if on another machine, and compare the CSV files byte for byte.
 
 The last row installs the latest commit under FODLIB_OTHER_PYTHON: use the newest that the pins support.
 """
@@ -16,16 +16,12 @@ from fodlib.compendium.notebooks import CLAIMS
 from fodlib.utils.cache import CHECKSUM_SIZE
 
 PAPERS = ("debris", "micro_parts", *CLAIMS)
-NO_VECTORS = {
+ANOTHER_PROCESSOR = {
+    "OPENBLAS_CORETYPE": "Sandybridge",
+    "NUMBA_CPU_NAME": "generic",
     "OPENCV_CPU_DISABLE": "AVX512-SKX,AVX2,FP16,AVX,SSE4.2,SSE4.1",
     "OPENCV_IPP": "disabled",
     "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
-}
-CHANGES = {
-    "Two threads a notebook instead of one": dict.fromkeys(ONE_CORE, "2"),
-    "Another BLAS kernel (`OPENBLAS_CORETYPE=Sandybridge`)": {"OPENBLAS_CORETYPE": "Sandybridge"},
-    "`NUMBA_CPU_NAME=generic`": {"NUMBA_CPU_NAME": "generic"},
-    "OpenCV's and NumPy's newer vector instructions off": NO_VECTORS,
 }
 
 
@@ -42,15 +38,19 @@ def measure(folder: Path) -> Iterator[list[str]]:
     yield ["Change", "Notebooks", "Tables compared", "Tables that differ"]
     expected = tables("plain", "all")
     _forget_executions(folder / "plain")
-    yield row("A warm result cache", "all", tables("plain", "all"))
-    for number, (change, variables) in enumerate(CHANGES.items()):
-        yield row(change, "papers and claims", tables(str(number), *PAPERS, **variables))
-    together = {key: value for variables in list(CHANGES.values())[1:] for key, value in variables.items()}
+    yield row("A warm result cache", "papers and claims", tables("plain", *PAPERS))
+    two_threads = dict.fromkeys(ONE_CORE, "2")
+    yield row(
+        "Two threads a notebook instead of one", "papers and claims", tables("two", *PAPERS, **two_threads)
+    )
     python = os.environ.get("FODLIB_OTHER_PYTHON", sys.executable)
     run(python, "-m", "venv", folder / "venv")
     run(folder / "venv/bin/pip", "install", "--quiet", "-c", "constraints.txt", f"git+{ROOT.as_uri()}")
-    change = f"The last three at once, on a new install under {run(python, '--version').output.strip()}"
-    yield row(change, "all", tables("together", "all", fodlib=folder / "venv/bin/fodlib", **together))
+    version = run(python, "--version").output.strip()
+    change = (
+        f"The oldest vector instructions in BLAS, Numba, OpenCV and NumPy, on a new install under {version}"
+    )
+    yield row(change, "all", tables("old", "all", fodlib=folder / "venv/bin/fodlib", **ANOTHER_PROCESSOR))
 
 
 def _untimed_tables(out: Path) -> Iterator[str]:

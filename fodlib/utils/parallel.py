@@ -92,8 +92,8 @@ def on_blas_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
     It never leaves this process, and obeys whatever limit has been put on BLAS.
     """
-    threads = min([pool.num_threads for pool in _blas().lib_controllers] or [1]) if len(items) > 1 else 1
-    if threads == 1:
+    threads = min((pool.num_threads or 1 for pool in _blas().lib_controllers), default=1)
+    if min(threads, len(items)) <= 1:
         yield from map(work, items)
         return
     with one_blas_thread(), ThreadPoolExecutor(min(threads, MOST_BLAS_THREADS)) as pool:
