@@ -110,21 +110,23 @@ def describe_grids(sums: Array, boxes: Array, cells: int, margin: float) -> Arra
     """`plain_describe_grids`, compiled."""
     side = cells * SAMPLES + 2
     rows = np.empty((len(boxes), cells * cells * CHANNELS + SUMMARY), np.int8)
-    patch = np.empty((side, side, 4), np.int32)
+    patch = np.empty((4, side, side), np.int32)
+    samples = np.empty((CHANNELS, side * side), np.int32)
     grid = np.empty((cells, cells, CHANNELS), np.int32)
-    core = patch[side // 2 - 2 : 2 - side // 2, side // 2 - 2 : 2 - side // 2]
-    rim = np.empty(4, np.int64)
-    middle = np.empty(4, np.int64)
+    core = patch[:, side // 2 - 2 : 2 - side // 2, side // 2 - 2 : 2 - side // 2]
+    rim = np.empty(4, np.int32)
+    middle = np.empty(4, np.int32)
     for box in range(len(boxes)):
         lines = _grid_lines(boxes[box], cells, margin)
         _sample(sums, lines[0], lines[1], patch)
         for c in range(4):
             total = 0
             for i in range(side):
-                total += patch[0, i, c] + patch[-1, i, c] + patch[i, 0, c] + patch[i, -1, c]
+                total += patch[c, 0, i] + patch[c, -1, i] + patch[c, i, 0] + patch[c, i, -1]
             rim[c] = total // (4 * side)
-            middle[c] = core[:, :, c].sum() // len(core) ** 2
-        _pool(patch, rim, grid)
+            middle[c] = core[c].sum() // core[c].size
+        _channels(patch.reshape(4, -1), side, rim, samples)
+        _pool(samples, side, grid)
         edges = grid[:, :, :4].sum() / (4 * cells * cells)
         contrast = grid[:, :, 7].sum() / (cells * cells)
         scales = np.full(CHANNELS, 1200 / (contrast + 150))
@@ -148,45 +150,61 @@ def _sample(sums: Array, xs: Array, ys: Array, patch: Array) -> None:
     """The mean of each rectangle in sixteenths of a grey level. Beyond the image, its border goes on."""
     height = sums.shape[0] - 1
     width = sums.shape[1] - 1
-    for i in range(len(patch)):
+    for i in range(len(ys) - 1):
         top = min(max(ys[i], 0), height - 1)
         bottom = min(max(ys[i + 1], top + 1), height)
         upper = sums[top]
         lower = sums[bottom]
-        for j in range(len(patch)):
+        for j in range(len(xs) - 1):
             left = np.uint64(min(max(xs[j], 0), width - 1))
             right = np.uint64(min(max(xs[j + 1], np.int64(left) + 1), width))
             scale = 16 / ((bottom - top) * np.int64(right - left))
             for c in range(4):
-                patch[i, j, c] = (lower[right, c] - lower[left, c] - upper[right, c] + upper[left, c]) * scale
+                patch[c, i, j] = (lower[right, c] - lower[left, c] - upper[right, c] + upper[left, c]) * scale
 
 
 @compiled
-def _pool(patch: Array, rim: Array, grid: Array) -> None:
-    """Sum the channels of the samples into cells."""
-    grid[:] = 0
-    for i in range(1, len(patch) - 1):
-        for j in range(1, len(patch) - 1):
-            upright = 0
-            slanted = 0
-            for c in range(3):
-                gain = 1 if c == 0 else 2
-                dx = patch[i, j + 1, c] - patch[i, j - 1, c]
-                dy = patch[i + 1, j, c] - patch[i - 1, j, c]
-                upright += gain * (abs(dx) - abs(dy))
-                slanted += gain * (abs(dx + dy) - abs(dx - dy))
-            light = patch[i, j, 0] - rim[0]
-            color = 2 * (abs(patch[i, j, 1] - rim[1]) + abs(patch[i, j, 2] - rim[2]))
-            y = np.uint64((i - 1) // SAMPLES)
-            x = np.uint64((j - 1) // SAMPLES)
-            grid[y, x, 0] += max(upright, 0)
-            grid[y, x, 1] += max(-upright, 0)
-            grid[y, x, 2] += max(slanted, 0) // 2
-            grid[y, x, 3] += max(-slanted, 0) // 2
-            grid[y, x, 4] += light
-            grid[y, x, 5] += color
-            grid[y, x, 6] += patch[i, j, 3] - rim[3]
-            grid[y, x, 7] += abs(light) + color
+def _channels(patch: Array, side: int, rim: Array, samples: Array) -> None:
+    """The channels of each inner sample. The rows are taken as one, so that loops are long."""
+    count = (side - 2) * side - 2
+    upright = np.zeros(count, np.int32)
+    slanted = np.zeros(count, np.int32)
+    for c in range(3):
+        gain = np.int32(1 if c == 0 else 2)
+        above = patch[c, 1:]
+        left = patch[c, side:]
+        right = patch[c, side + 2 :]
+        below = patch[c, 2 * side + 1 :]
+        for i in range(count):
+            dx = np.int32(right[i] - left[i])
+            dy = np.int32(below[i] - above[i])
+            upright[i] += gain * (abs(dx) - abs(dy))
+            slanted[i] += gain * (abs(np.int32(dx + dy)) - abs(np.int32(dx - dy)))
+    for i in range(count):
+        samples[0, i] = max(upright[i], 0)
+        samples[1, i] = max(-upright[i], 0)
+        samples[2, i] = max(slanted[i], 0) // 2
+        samples[3, i] = max(-slanted[i], 0) // 2
+    light, red, blue, grain = rim
+    for i in range(count):
+        place = np.uint64(i + side + 1)
+        samples[4, i] = patch[0, place] - light
+        samples[5, i] = 2 * (abs(patch[1, place] - red) + abs(patch[2, place] - blue))
+        samples[6, i] = patch[3, place] - grain
+        samples[7, i] = abs(samples[4, i]) + samples[5, i]
+
+
+@compiled
+def _pool(samples: Array, side: int, grid: Array) -> None:
+    """Sum the samples into cells."""
+    for channel in range(CHANNELS):
+        for y in range(len(grid)):
+            for x in range(len(grid)):
+                total = 0
+                for i in range(SAMPLES):
+                    for j in range(SAMPLES):
+                        total += samples[channel, np.uint64((SAMPLES * y + i) * side + SAMPLES * x + j)]
+                grid[y, x, channel] = total
 
 
 @cache
