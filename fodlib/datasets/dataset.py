@@ -205,7 +205,8 @@ class Dataset:
         corners = self.table.reindex(columns=BOX_COLUMNS).to_numpy(dtype=float)
         rows_of = self.table.groupby("image", sort=False).indices
         jobs = [(image, corners[rows]) for image, rows in rows_of.items()]
-        runs = [jobs[part] for part in batches(len(jobs), 1 + min(len(jobs) // 200, 15))]
+        size = min(1 + len(jobs) // 200, 16)  # a trip to another process must be worth its time
+        runs = [jobs[part] for part in batches(len(jobs), size)]
         by_run = parallel_map(partial(_each, work), runs, description=description, frames=len(jobs))
         by_frame = itertools.chain.from_iterable(by_run)
         by_row: dict[int, T] = {}

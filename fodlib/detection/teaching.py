@@ -30,6 +30,7 @@ MOST_FRAMES = 1200
 SEARCHED = 300  # frames whose proposals are all looked at; of the rest, only the outlines are
 PIXEL_BUDGET = 200_000_000
 MADE_UP = 6, 800  # scenes for each frame, and in all
+SEARCH_COST = 4  # the time that a scene takes, in small frames that are only located
 GROUND_BOXES = 1 / 700  # kept for each pixel of a frame
 ROWS_A_STEP = 65
 STEPS = 300, 5000  # the fewest and the most
@@ -80,8 +81,8 @@ def syllabus_of(data: Dataset, framing: Framing, seed: int) -> Syllabus:
     empty = [Frame(image, image, corners[:0], True) for image in data.empty]
     frames = _spread(frames, count) + _spread(empty, count // 2)
     work = partial(_lessons_from, data.source, framing, len(frames), seed)
-    effort = 4 * (len(frames) + min(MADE_UP[0] * len(frames), MADE_UP[1]))  # a search is slow
-    lessons = parallel_map(work, frames, description="Studying the ground", frames=effort)
+    scenes = len(frames) + min(MADE_UP[0] * len(frames), MADE_UP[1])
+    lessons = parallel_map(work, frames, description="Studying the ground", frames=SEARCH_COST * scenes)
     return Syllabus(data.source, framing, frames, lessons)
 
 

@@ -8,7 +8,7 @@ from fodlib.utils.compiling import compiled
 
 
 def components(mask: Array) -> Array:
-    """x0, y0, x1, y1 and the area of each part, as `plain_components` gives them, in a fifth of the time."""
+    """x0, y0, x1, y1 and the area of each part, as `plain_components` gives them, but faster."""
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     return _measured(labels, count)[1:]
 

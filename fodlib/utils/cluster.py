@@ -39,6 +39,12 @@ def uses_own_threads() -> bool:
     return not os.environ.get("FODLIB_SCHEDULER") and not _backend_is_chosen()
 
 
+def worker_count(n_jobs: int | None) -> int:
+    """How many workers `n_jobs` means now: threads, unless another backend is chosen."""
+    backend, _ = get_active_backend(prefer="threads")
+    return int(backend.effective_n_jobs(n_jobs))
+
+
 def sent_once(value: object) -> Any:
     """An argument for many tasks: on a cluster, a reference to one copy on each worker; else the value.
 

@@ -19,7 +19,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fodlib.utils.arrays import Array
-from fodlib.utils.cluster import default_backend, sent_once
+from fodlib.utils.cluster import default_backend, sent_once, worker_count
 from fodlib.utils.errors import FodlibError
 from fodlib.utils.memory import keep_freed_memory
 from fodlib.utils.processes import with_processes
@@ -76,7 +76,7 @@ def parallel_stream(work: Callable[[T], R], items: Iterator[T], frames: int = 0)
         yield from map(work, items)
         return
     with _workers(work, -1, frames) as results_of:
-        while turn := list(islice(items, TURN * joblib.effective_n_jobs(-1))):
+        while turn := list(islice(items, TURN * worker_count(-1))):
             with _libraries_on_one_thread():
                 results = list(results_of(turn))
             yield from results

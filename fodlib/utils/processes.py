@@ -6,6 +6,7 @@ Processes do not, but each takes a second or two to start and 0.4 GB to hold, so
 
 import gc
 import io
+import multiprocessing
 import pickle
 import signal
 import threading
@@ -14,10 +15,9 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
-from fodlib.utils.cluster import uses_own_threads
+from fodlib.utils.cluster import uses_own_threads, worker_count
 from fodlib.utils.sources import LAYERS, is_foreign, source_digest
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def with_processes(
 
     `frames` is how long all of the work is, in small frames. A process that fails leaves its items to us.
     """
-    threads = joblib.effective_n_jobs(n_jobs) if uses_own_threads() else 1
+    threads = worker_count(n_jobs) if uses_own_threads() else 1
     count = min(threads - 1, frames // FRAMES_A_PROCESS)
     pool = _started(work, count) if count > 0 else None
     if pool is None:
@@ -50,7 +50,7 @@ def with_processes(
         if not places_here.acquire(blocking=False):
             try:
                 return pool.submit(_do, item).result()
-            except BrokenExecutor:
+            except (BrokenExecutor, OSError):
                 places_here.acquire()
         try:
             return work(item)
@@ -65,7 +65,7 @@ def with_processes(
 
 def _started(work: Callable[[Any], Any], count: int) -> ProcessPoolExecutor | None:
     """None if there can be no processes, or if they might run other code than this one does."""
-    if source_digest(LAYERS) is None:
+    if multiprocessing.current_process().daemon or source_digest(LAYERS) is None:
         return None
     packed = io.BytesIO()
     try:

@@ -1,3 +1,4 @@
+import multiprocessing
 import operator
 import os
 import time
@@ -29,6 +30,12 @@ def test_work_stays_here_if_another_process_might_do_it_differently(monkeypatch)
     with joblib.parallel_config(backend="threading"):
         assert processes_used() == {HERE}
     monkeypatch.setattr(processes, "source_digest", lambda _: None)
+    assert processes_used() == {HERE}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_process_that_may_have_no_children_uses_its_threads(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
     assert processes_used() == {HERE}
 
 

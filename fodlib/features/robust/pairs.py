@@ -35,7 +35,7 @@ def pairs(views: Views) -> Array:
 
 @compiled
 def pair_votes(x: Array, y: Array, weights: Array) -> Array:
-    """`plain_pair_votes`, compiled."""
+    """`plain_pair_votes`, compiled. It skips partners of no weight, which most are."""
     count, height, width = x.shape
     votes = np.zeros((count, len(DISTANCES), 4, 8))
     for n in range(count):
